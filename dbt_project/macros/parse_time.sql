@@ -1,0 +1,72 @@
+{# Text to a UTC timestamp, or null. A time with no zone is taken as UTC. #}
+
+{% macro parse_time(text) -%}
+    {{ adapter.dispatch('parse_time')(text) }}
+{%- endmacro %}
+
+
+{% macro duckdb__parse_time(text) -%}
+    coalesce(
+        {%- if var('time_format') %}
+        {{ strptime_any(text, [var('time_format')], ['']) }},
+        {%- endif %}
+        {{ from_epoch('try_cast(' ~ text ~ ' as double)') }},
+        -- The guard keeps 01-02-24 from being read as the year 1.
+        case when regexp_matches({{ text }}, '^\d{4}[-/]') then cast(try_cast({{ text }} as timestamptz) as timestamp) end,
+        {{ from_epoch("try_cast(replace(" ~ text ~ ", ',', '.') as double)") }},
+        {{ from_day_and_month("regexp_replace(" ~ text ~ ", '^(\\d\\d?)-(\\d\\d?)-', '\\1/\\2/')") }},
+        {{ strptime_any(
+            "regexp_replace(" ~ text ~ ", '^(?i)(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |,', '', 'g')",
+            ['%d.%m.%y', '%d.%m.%Y', '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y', '%d-%b-%y', '%d-%b-%Y',
+             '%Y-%m-%d', '%Y/%m/%d', '%Y.%m.%d']
+        ) }}
+    )
+{%- endmacro %}
+
+
+{# Sizes tell the units apart for any date from March 1973 to the year 5138. #}
+{% macro from_epoch(number) -%}
+    {%- set microseconds = {'seconds': 1e6, 'milliseconds': 1e3, 'microseconds': 1, 'nanoseconds': 1e-3} -%}
+    {%- set unit = choice('time_unit', ['auto'] + microseconds | list) -%}
+    make_timestamp(try_cast({{ number }} * {{ microseconds[unit] if unit != 'auto' else (
+        'case when ' ~ number ~ ' < 1e11 then 1e6 when ' ~ number ~ ' < 1e14 then 1e3 when '
+        ~ number ~ ' < 1e17 then 1 else 1e-3 end'
+    ) }} as bigint))
+{%- endmacro %}
+
+
+{% macro from_day_and_month(text) -%}
+    {%- set order = choice('date_order', [none, 'day_first', 'month_first']) -%}
+    {%- set day_first = strptime_any(text, ['%d/%m/%y', '%d/%m/%Y']) -%}
+    {%- set month_first = strptime_any(text, ['%m/%d/%y', '%m/%d/%Y']) -%}
+    {%- if order is none -%}
+        case
+            when not contains({{ text }}, '/') then null
+            when {{ day_first }} != {{ month_first }} then error(
+                'Day and month cannot be told apart in ' || {{ text }} || '. Set date_order to day_first or '
+                || 'month_first in dbt_project.yml, or with: sessrec init --set date_order=day_first'
+            )
+            else coalesce({{ day_first }}, {{ month_first }})
+        end
+    {%- else -%}
+        {{ day_first if order == 'day_first' else month_first }}
+    {%- endif -%}
+{%- endmacro %}
+
+
+{% macro strptime_any(text, dates, clocks=[
+    ' %H:%M:%S', ' %H:%M', ' %H:%M:%S.%f', ' %I:%M:%S %p', ' %I:%M %p', '', ' %H:%M:%S %z', ' %H:%M:%S GMT'
+]) -%}
+    {%- set formats = [] -%}
+    {%- for clock in clocks %}{% for date in dates %}{% do formats.append(date ~ clock) %}{% endfor %}{% endfor -%}
+    cast(try_strptime({{ text }}, {{ literal(formats) }}) as timestamp)
+{%- endmacro %}
+
+
+{# The second part of a two-part time, in microseconds: milliseconds, or a time of day. #}
+{% macro parse_time_offset(text) -%}
+    coalesce(
+        try_cast(try_cast({{ text }} as double) * 1000 as bigint),
+        epoch_us({{ strptime_any("'1970 ' || " ~ text, ['%Y']) }})
+    )
+{%- endmacro %}

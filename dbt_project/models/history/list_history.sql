@@ -1,0 +1,7 @@
+-- The shown lists that other sessions may learn from.
+select
+    session_key,
+    known_at,
+    item_keys
+from {{ ref('stg_lists') }}
+where origin = 'log' and not is_past_cap

@@ -1,0 +1,5 @@
+{% test has_one_row(model) %}
+    select count(*) as row_count
+    from {{ model }}
+    having count(*) != 1
+{% endtest %}

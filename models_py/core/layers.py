@@ -1,0 +1,59 @@
+"""Layers that the neural models share. Masks are passed by hand, so that none is lost on the way."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import keras
+from keras import ops
+
+from models_py.core.data import MISSING, Feature, Part, Schema
+
+Tensor = Any
+VERY_LOW = -1e9
+
+# A recurrent layer uses the mask that it is given, and then warns that it does not pass it on.
+warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask attached", module="keras")
+
+
+def listwise_loss(target: Tensor, logits: Tensor) -> Tensor:
+    """Cross-entropy of the clicked slot (2) among its rivals (1). A row of zeros is padding, and costs nothing."""
+    log_probabilities = ops.log_softmax(ops.where(target > 0, logits, VERY_LOW))
+    clicked = ops.cast(target > 1, logits.dtype)
+    return -ops.sum(clicked * log_probabilities) / ops.maximum(ops.sum(clicked), 1)
+
+
+def attention_pool(states: Tensor, mask: Tensor, width: int) -> Tensor:
+    """Hierarchical attention, (cases, steps, d) to (cases, d): step j weighs softmax(u . tanh(W h_j + b))."""
+    energy = keras.layers.Dense(1, use_bias=False)(keras.layers.Dense(width, activation="tanh")(states))
+    weights = ops.softmax(ops.where(ops.expand_dims(mask, -1), energy, VERY_LOW), axis=1)
+    return ops.sum(weights * states, axis=1)
+
+
+class RowEncoder:
+    """Joins the features of a table's rows into vectors. Columns with one vocabulary share one embedding."""
+
+    def __init__(self, schema: Schema, width_of: Callable[[Feature], int | None]) -> None:
+        """`width_of` gives a feature's embedding width, or None for a one-hot vector."""
+        self.schema, self.width_of = schema, width_of
+        self.embeddings: dict[str | None, Any] = {}
+
+    def __call__(self, inputs: dict[str, Tensor], part: Part) -> Tensor:
+        """(cases, length, width)."""
+        pieces = [inputs[f"{part}_numbers"]]
+        for i, feature in enumerate(self.schema.of(part, "category")):
+            pieces.append(self._embed(feature, inputs[f"{part}_category_{i}"]))
+        for i, feature in enumerate(self.schema.of(part, "bag")):
+            codes = inputs[f"{part}_bag_{i}"]
+            present = ops.expand_dims(ops.cast(ops.not_equal(codes, MISSING), "float32"), -1)
+            total = ops.sum(self._embed(feature, codes) * present, axis=2)
+            pieces.append(total / ops.maximum(ops.sum(present, axis=2), 1))
+        return ops.concatenate(pieces, axis=-1)
+
+    def _embed(self, feature: Feature, codes: Tensor) -> Tensor:
+        size, width = self.schema.size(feature), self.width_of(feature)
+        if width is None:
+            return ops.one_hot(codes, size)
+        if feature.vocabulary not in self.embeddings:
+            self.embeddings[feature.vocabulary] = keras.layers.Embedding(size, width)
+        return self.embeddings[feature.vocabulary](codes)

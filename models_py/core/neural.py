@@ -1,0 +1,159 @@
+"""The inputs, training loop and storage that Keras re-rankers share."""
+
+import logging
+import math
+import time
+from abc import abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import keras
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from models_py.core.data import PARTS, Batch, Cases, Floats, Labels, Part
+from models_py.core.layers import Tensor, listwise_loss
+from models_py.core.reranker import Config, Reranker
+
+log = logging.getLogger("sessrec")
+Arrays = dict[str, NDArray[Any]]
+
+
+class NeuralConfig(Config, frozen=True):
+    epochs: PositiveInt = 20  # at most
+    patience: NonNegativeInt = 2  # epochs with no better validation loss before training stops
+    batch_size: PositiveInt = 128
+    learning_rate: PositiveFloat = 0.001
+
+
+C = TypeVar("C", bound=NeuralConfig)
+
+
+class NeuralReranker(Reranker[C]):
+    """A subclass gives the network. It may see fewer slots than a list has; the rest then score zero."""
+
+    gives_probabilities = True
+    compiles: bool | str = "auto"
+
+    @abstractmethod
+    def logits(self, inputs: dict[str, Tensor]) -> Tensor:
+        """(cases, slots), from `{part}_mask`, `{part}_numbers`, `{part}_category_{i}` and `{part}_bag_{i}`."""
+
+    def padded_length(self, part: Part, length: int) -> int:
+        """Few distinct shapes, because a compiled step is built anew for each."""
+        return 1 if part == "cases" else _round_up(length)
+
+    def optimizer(self) -> Any:
+        return keras.optimizers.Adam(self.config.learning_rate)
+
+    @cached_property
+    def network(self) -> Any:
+        keras.utils.set_random_seed(self.seed)
+        shapes: dict[str, tuple[tuple[int | None, ...], str]] = {}
+        for part in PARTS:
+            shapes[f"{part}_mask"] = (None,), "bool"
+            shapes[f"{part}_numbers"] = (None, len(self.schema.of(part, "number")) + 1), "float32"
+            shapes |= {f"{part}_category_{i}": ((None,), "int32") for i in range(len(self.schema.of(part, "category")))}
+            shapes |= {f"{part}_bag_{i}": ((None, None), "int32") for i in range(len(self.schema.of(part, "bag")))}
+        inputs = {name: keras.Input(shape, dtype=dtype, name=name) for name, (shape, dtype) in shapes.items()}
+        network = keras.Model(inputs, self.logits(inputs))
+        network.compile(self.optimizer(), loss=listwise_loss, jit_compile=self.compiles)
+        return network
+
+    def fit(self, train: Cases, validation: Cases | None) -> None:
+        self.device = _device()
+        log.info("%s parameters, on %s", f"{self.network.count_params():,}", self.device)
+        shuffle = np.random.default_rng(self.seed)
+        best_loss, best_epoch, best_weights = math.inf, 0, None
+        for epoch in range(1, self.config.epochs + 1):
+            started = time.perf_counter()
+            loss = 0.0
+            for batch, labels in train.batches(self.config.batch_size, shuffle):
+                loss += self.network.train_on_batch(*self._example(batch, labels)) * len(labels.clicked) / len(train)
+            entry = {"epoch": epoch, "loss": float(loss), "cases_per_second": len(train) / (time.perf_counter() - started)}
+            if validation is not None:
+                entry["validation_loss"] = self._loss(validation)
+            self.history.append(entry)
+            log.info(", ".join(f"{name.replace('_', ' ')} {value:.5g}" for name, value in entry.items()))
+            if validation is None:
+                continue
+            if entry["validation_loss"] < best_loss:
+                best_loss, best_epoch, best_weights = entry["validation_loss"], epoch, self.network.get_weights()
+            elif epoch - best_epoch >= self.config.patience:
+                break
+        if best_weights is not None:
+            self.network.set_weights(best_weights)
+
+    def score(self, batch: Batch) -> Floats:
+        shown = batch.candidates.mask
+        inputs = self._inputs(batch)
+        logits = np.where(inputs["candidates_mask"], self.network.predict_on_batch(inputs), -1e30)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        probabilities: Floats = _resized(odds / odds.sum(axis=1, keepdims=True), shown.shape)
+        return probabilities
+
+    def save(self, folder: Path) -> None:
+        np.savez(folder / "weights.npz", *self.network.get_weights())
+
+    def load(self, folder: Path) -> None:
+        self.device = _device()
+        with np.load(folder / "weights.npz", allow_pickle=False) as weights:
+            self.network.set_weights([weights[name] for name in weights.files])
+
+    def refit_config(self) -> C:
+        best = min(self.history, key=lambda entry: entry["validation_loss"])
+        return self.config.model_copy(update={"epochs": int(best["epoch"])})
+
+    def _loss(self, cases: Cases) -> float:
+        total = 0.0
+        for batch, labels in cases.batches(self.config.batch_size):
+            scores = self.score(batch) * labels.rivals
+            clicked = scores[np.arange(len(scores)), labels.clicked] / np.maximum(scores.sum(axis=1), 1e-30)
+            total -= float(np.log(np.maximum(clicked, 1e-15)).sum())
+        return total / len(cases)
+
+    def _example(self, batch: Batch, labels: Labels) -> tuple[Arrays, Floats]:
+        """The target is 2 on the clicked slot, 1 on its rivals and 0 elsewhere."""
+        inputs = self._inputs(batch)
+        target = labels.rivals.astype(np.float32)
+        target[np.arange(len(target)), labels.clicked] = 2
+        return inputs, _resized(target, inputs["candidates_mask"].shape)
+
+    def _inputs(self, batch: Batch) -> Arrays:
+        inputs: Arrays = {}
+        cases = _round_up(len(batch.cases.mask))
+        for part in PARTS:
+            block = batch.block(part)
+            shape = (cases, self.padded_length(part, block.mask.shape[1]))
+            # The last number tells a row from padding, and keeps a table with no numbers from being empty.
+            numbers = np.nan_to_num(block.quantiles(self.schema.names(part, "number")), nan=-1)
+            arrays: Arrays = {"mask": block.mask, "numbers": np.dstack([numbers, block.mask.astype(np.float32)])}
+            for i, name in enumerate(self.schema.names(part, "category")):
+                arrays[f"category_{i}"] = block.category(name)
+            for i, name in enumerate(self.schema.names(part, "bag")):
+                bag = block.bag(name)
+                arrays[f"bag_{i}"] = _resized(bag, (*bag.shape[:2], 16 if bag.shape[2] <= 16 else _round_up(bag.shape[2], 128)))
+            inputs |= {f"{part}_{name}": _resized(array, shape) for name, array in arrays.items()}
+            # cuDNN cannot take a row that is all padding, so a session with no steps gets one blank step.
+            inputs[f"{part}_mask"][:, 0] = True
+        return inputs
+
+
+def _round_up(length: int, smallest: int = 8) -> int:
+    """The next of 8, 16, 25, 32, 64, 128, ...: 25 is the usual length of a list and of a case's steps."""
+    return 25 if smallest < length <= 25 and length > 16 else max(smallest, 1 << (length - 1).bit_length())
+
+
+def _resized(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """A copy, cut or padded with zeros on its leading axes."""
+    resized = np.zeros((*shape, *array.shape[len(shape) :]), array.dtype)
+    shared = tuple(slice(min(old, new)) for old, new in zip(array.shape, shape, strict=False))
+    resized[shared] = array[shared]
+    return resized
+
+
+def _device() -> str:
+    on_gpu = any("gpu" in device.lower() for device in keras.distribution.list_devices())
+    return f"{'GPU' if on_gpu else 'CPU'} ({keras.backend.backend()})"

@@ -1,0 +1,8 @@
+from typing import Literal, NamedTuple
+
+
+class Finding(NamedTuple):
+    verdict: Literal["leak", "warning", "unaudited", "ok"]
+    test: str
+    subject: str
+    detail: str

@@ -1,0 +1,35 @@
+"""Results as a terminal shows them."""
+
+import json
+import re
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def echo(text: str) -> None:
+    """A log's text must not steer the terminal."""
+    click.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found.group())[1:-1], text))
+
+
+def show_profile(profile: "pd.DataFrame") -> None:
+    width = profile["measure"].str.len().max()
+    echo("\n".join(f"  {measure:{width}}  {value}" for measure, value in profile.itertuples(index=False)))
+
+
+def show_evaluation(result: "pd.DataFrame", as_json: bool = False) -> None:
+    rows = {str(name): row.dropna().to_dict() for name, row in result.iterrows()}
+    about = result.attrs
+    if as_json:
+        click.echo(json.dumps(about | {"metrics": rows.pop(about["model"]), "baselines": rows}))
+        return
+    echo(f"Run {about['run']}: {about['cases']:,} {about['split']} cases of {about['table']}, trained on {about['device']}\n")
+    metrics = result.drop(columns=["mrr_gain", "gain_low", "gain_high"]).rename_axis(None).T
+    echo(metrics.to_string(float_format="{:.4f}".format, na_rep="-", col_space=8) + "\n")
+    for name, row in list(rows.items())[1:]:
+        verdict = "better" if row["gain_low"] > 0 else "worse" if row["gain_high"] < 0 else "within noise"
+        bounds = f"95% interval {row['gain_low']:+.4f} to {row['gain_high']:+.4f}"
+        echo(f"MRR against {name}: {row['mrr_gain']:+.4f} ({bounds}): {verdict}")

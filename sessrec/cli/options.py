@@ -1,0 +1,20 @@
+"""Options that several commands take."""
+
+import click
+
+
+class Pair(click.ParamType):
+    name = "KEY=VALUE"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> tuple[str, str]:
+        key, equals, text = value.partition("=")
+        if not equals:
+            self.fail(f"{value} has no '='. Write it as {param.make_metavar(ctx) if param and ctx else self.name}.", param, ctx)
+        return key.strip(), text
+
+
+Pairs = tuple[tuple[str, str], ...]
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+encoding = click.option(
+    "--encoding", type=click.Choice(["utf-8", "utf-16", "latin-1"]), default="utf-8", help="Of CSV files."
+)

@@ -1,0 +1,71 @@
+"""Short-lived DuckDB connections, whose errors read as advice."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import duckdb
+
+from sessrec.errors import SessrecError
+
+Connection = duckdb.DuckDBPyConnection
+
+
+@contextmanager
+def connect(file: Path | None = None, *, write: bool = False, memory_limit: str = "5GB") -> Iterator[Connection]:
+    """A connection to `file`, or to no file. Temporary tables can be made either way, and hide stored ones."""
+    with TemporaryDirectory(prefix="sessrec-") as spill:
+        try:
+            settings = {"temp_directory": spill, "memory_limit": os.environ.get("SESSREC_MEMORY_LIMIT", memory_limit)}
+            with duckdb.connect(config={**settings}) as db:
+                db.execute("set TimeZone = 'UTC'; set Calendar = 'gregorian'; set enable_progress_bar = false")
+                if file is not None:
+                    db.execute(f"attach {literal(str(file))} as sessrec (read_only {not write}); use sessrec")
+                yield db
+        except duckdb.Error as error:
+            raise SessrecError(explain(str(error))) from error
+
+
+def explain(message: str) -> str:
+    """DuckDB's message without the quoted SQL, and with the fix where it is known."""
+    if "Could not set lock" in message:
+        holder = re.search(r"PID \d+", message)
+        return (
+            f"The database is locked by another process{f' ({holder.group()})' if holder else ''}. "
+            "Wait for the build, or close the shell or notebook that has it open, and try again."
+        )
+    message = re.split(r"\n\s*LINE \d+:", message)[0].strip()
+    if "No files found" in message:
+        message += "\nPut the file back, or correct its path in dbt_project.yml."
+    if "No space left" in message:
+        message += "\nThe disk is full. Free some space and try again."
+    return re.sub(r"^(Invalid Input|IO) Error: ", "", message)
+
+
+def one_row(db: Connection, query: str, *parameters: object) -> tuple[Any, ...]:
+    return db.execute(query, parameters).fetchall()[0]
+
+
+def column_types(db: Connection, relation: str) -> dict[str, str]:
+    return {row[0]: row[1] for row in db.execute(f"describe select * from {relation}").fetchall()}
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str | Path) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def exact_path(path: Path) -> str:
+    """The path as a pattern that matches it alone, since DuckDB's readers expand `*`, `?` and `[`."""
+    return re.sub(r"([*?[])", r"[\1]", str(path))
+
+
+def parquet(path: Path) -> str:
+    return f"(from read_parquet({literal(exact_path(path))}, hive_partitioning = false))"

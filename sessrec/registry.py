@@ -1,0 +1,101 @@
+"""Finds models: by the `sessrec.models` entry point, or as files in a workspace's `models_py/`."""
+
+import inspect
+import os
+import sys
+from collections.abc import Mapping
+from importlib.metadata import entry_points
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import ValidationError
+
+import models_py
+from models_py import Config, Reranker
+from sessrec.errors import SessrecError
+from sessrec.workspace import Location, Workspace
+
+ModelType = type[Reranker[Any]]
+DEFAULT = "m1"
+BASELINES = ("pos", "last")
+
+
+def models(workspace: Location = None) -> pd.DataFrame:
+    """Every model, with what it is and its default settings."""
+    try:
+        home: Workspace | None = Workspace.find(workspace)
+    except SessrecError:
+        home = None
+    found = {name: find_model(name, home) for name in _names(home)}
+    return pd.DataFrame(
+        {"model": name, "description": (model.__doc__ or "").partition("\n")[0], "settings": model.config_type().model_dump()}
+        for name, model in found.items()
+    )
+
+
+def find_model(name: str, home: Workspace | None) -> ModelType:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    installed, file = entry_points(group="sessrec.models", name=name), _own_files(home).get(name)
+    if installed and file:
+        raise SessrecError(f"{file} has the name of an installed model. Rename the file.")
+    if file:
+        return _load_file(file)
+    if not installed:
+        raise SessrecError(f"There is no model {name}. Choose from: {', '.join(_names(home))}")
+    model: ModelType = installed[name].load()
+    return model
+
+
+def with_baselines(name: str, model: Reranker[Any]) -> dict[str, Reranker[Any]]:
+    """The model first, then the rules that it has to beat."""
+    rules = {rule: find_model(rule, None)(Config(), model.schema, model.seed) for rule in BASELINES if rule != name}
+    return {name: model} | rules
+
+
+def make_config(name: str, model: ModelType, settings: Mapping[str, object]) -> Config:
+    try:
+        return model.config_type.model_validate(settings)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        setting = ".".join(map(str, fault["loc"]))
+        if fault["type"] == "extra_forbidden":
+            choices = ", ".join(model.config_type.model_fields)
+            raise SessrecError(f"{name} has no setting {setting}. Choose from: {choices}") from error
+        raise SessrecError(f"{name} cannot take {setting}={fault['input']}. {fault['msg']}.") from error
+
+
+def _names(home: Workspace | None) -> list[str]:
+    return sorted({*entry_points(group="sessrec.models").names, *_own_files(home)})
+
+
+def _own_files(home: Workspace | None) -> dict[str, Path]:
+    """sessrec's checkout is a workspace too, so the installed models' own files do not count."""
+    installed = Path(models_py.__file__).parent
+    modules = {point.module for point in entry_points(group="sessrec.models")}
+    return {
+        file.stem: file
+        for file in (home.root.glob("models_py/[!_]*.py") if home else ())
+        if f"models_py.{file.stem}" not in modules or file.read_bytes() != (installed / file.name).read_bytes()
+    }
+
+
+def _load_file(file: Path) -> ModelType:
+    """By path and under a name of its own, so that the folder does not hide the `models_py` package."""
+    spec = spec_from_file_location(f"sessrec_workspace_{file.stem}", file)
+    assert spec
+    assert spec.loader
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        raise SessrecError(f"{file} cannot be imported. {type(error).__name__}: {error}") from error
+    found = [
+        each
+        for _, each in inspect.getmembers(module, inspect.isclass)
+        if issubclass(each, Reranker) and each.__module__ == spec.name and not inspect.isabstract(each)
+    ]
+    if len(found) != 1:
+        raise SessrecError(f"{file} must define one subclass of models_py.Reranker with a score method; it has {len(found)}.")
+    return found[0]

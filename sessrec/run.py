@@ -1,0 +1,121 @@
+"""A run: a folder with all that is needed to score as it was trained."""
+
+import json
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from models_py import Reranker
+from sessrec.encoding import Encoders
+from sessrec.errors import SessrecError
+from sessrec.lineage import Lineage
+from sessrec.registry import find_model, make_config
+from sessrec.workspace import Workspace
+
+log = logging.getLogger("sessrec")
+FORMAT_VERSION = 1
+_LINEAGE = TypeAdapter(Lineage)
+
+
+class Run(BaseModel):
+    """`run.json`. Beside it are `sql.json`, `encoders.json`, `model/` and the test cases' `predictions.parquet`."""
+
+    format_version: int = FORMAT_VERSION
+    id: str
+    name: str | None
+    created: datetime
+    model: str
+    table: str
+    config: dict[str, Any]
+    seed: int
+    is_refit: bool
+    gives_probabilities: bool
+    fingerprint: str
+    cutoffs: dict[str, str | None]
+    cases: dict[str, int]  # by split
+    metrics: dict[str, dict[str, float]]  # by split
+    history: list[dict[str, float]]
+    device: str
+    seconds: float
+    folder: Path = Field(exclude=True)
+
+    @property
+    def predictions(self) -> Path:
+        return self.folder / "predictions.parquet"
+
+    @cached_property
+    def lineage(self) -> Lineage:
+        return _LINEAGE.validate_json((self.folder / "sql.json").read_bytes())
+
+    @cached_property
+    def encoders(self) -> Encoders:
+        return Encoders.model_validate_json((self.folder / "encoders.json").read_bytes())
+
+    def load_model(self) -> Reranker[Any]:
+        kind = find_model(self.model, Workspace(self.folder.parent.parent))
+        model = kind(make_config(self.model, kind, self.config), self.encoders.model_schema, self.seed)
+        model.load(self.folder / "model")
+        return model
+
+    def save(self, draft: Path, lineage: Lineage, encoders: Encoders, model: Reranker[Any]) -> None:
+        """Complete the draft and give it the run's name, so that a run is either whole or not there."""
+        (draft / "model").mkdir()
+        model.save(draft / "model")
+        (draft / "sql.json").write_bytes(_LINEAGE.dump_json(lineage, indent=1))
+        (draft / "encoders.json").write_text(encoders.model_dump_json(), encoding="utf-8")
+        (draft / "run.json").write_text(json.dumps(self.model_dump(mode="json"), indent=1), encoding="utf-8")
+        draft.rename(self.folder)
+
+
+@contextmanager
+def draft_folder(home: Workspace, run_id: str) -> Iterator[Path]:
+    draft = home.runs / f".{run_id}"
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def list_runs(home: Workspace) -> list[Run]:
+    """Oldest first. One that cannot be read is named and passed over, so that it does not block the others."""
+    runs = []
+    for file in home.runs.glob("[!.]*/run.json"):
+        try:
+            runs.append(_read(file))
+        except SessrecError as error:
+            log.warning("%s", error)
+    return sorted(runs, key=lambda run: run.created)
+
+
+def find_run(home: Workspace, wanted: "str | Run | None") -> Run:
+    """By id, or else the latest with that name, or else the latest of all."""
+    if isinstance(wanted, Run):
+        wanted = wanted.id
+    if wanted and (home.runs / wanted / "run.json").is_file():
+        return _read(home.runs / wanted / "run.json")
+    runs = list_runs(home)
+    if not runs:
+        raise SessrecError(f"{home.root} has no runs yet. Make one with: sessrec train")
+    matching = [run for run in runs if wanted in (None, run.name)]
+    if not matching:
+        raise SessrecError(f"There is no run {wanted}. The latest are: {', '.join(run.name or run.id for run in runs[-5:])}")
+    log.info("Using run %s, the latest%s.", matching[-1].id, f" named {wanted}" if wanted else "")
+    return matching[-1]
+
+
+def _read(file: Path) -> Run:
+    try:
+        stored = json.loads(file.read_bytes())
+        if stored["format_version"] > FORMAT_VERSION:
+            raise SessrecError(f"{file.parent} was made by a later sessrec. Upgrade to open it.")
+        return Run(**stored, folder=file.parent)
+    except (ValueError, KeyError, TypeError, ValidationError) as error:
+        raise SessrecError(f"{file} is damaged. Restore it, or delete its folder.") from error

@@ -1,0 +1,41 @@
+"""The folder that holds a user's SQL, database and runs."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sessrec.database import Connection, connect
+from sessrec.errors import SessrecError
+
+Location = str | Path | None
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries the dbt project inside the package. In a checkout it is the checkout's own.
+TEMPLATE = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parent
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def find(cls, start: Location = None) -> "Workspace":
+        """The workspace at `start` or above it. The default is the current folder."""
+        folder = Path(start or ".").resolve()
+        for root in (folder, *folder.parents) if folder.is_dir() else ():
+            if (root / "dbt_project.yml").is_file() and (root / "dbt_project").is_dir():
+                return cls(root)
+        raise SessrecError(f"{folder} is not in a workspace. Go to one, or make one with: sessrec init DIR LOG")
+
+    @property
+    def database(self) -> Path:
+        return self.root / "sessrec.duckdb"
+
+    @property
+    def runs(self) -> Path:
+        return self.root / "runs"
+
+    def connect(self, *, write: bool = False, memory_limit: str = "5GB") -> AbstractContextManager[Connection]:
+        if not self.database.exists():
+            raise SessrecError(f"{self.root} has no tables yet. Build them with: dbt run")
+        return connect(self.database, write=write, memory_limit=memory_limit)

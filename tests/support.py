@@ -1,0 +1,45 @@
+"""Helpers that the tests share."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import sessrec
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared" / "data"
+BIN = Path(sys.executable).parent
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real logs in ../shared/data are absent")
+
+
+def run(*command, cwd, ok=True, **options):
+    """One of the installed commands. Whatever happens, a user never sees a traceback."""
+    done = subprocess.run([BIN / command[0], *map(str, command[1:])], cwd=cwd, capture_output=True, text=True, **options)
+    assert "Traceback" not in done.stdout + done.stderr
+    assert (done.returncode == 0) == ok, done.stdout + done.stderr
+    return done
+
+
+def built(folder, log, **options):
+    sessrec.init(folder, log, **options)
+    sessrec.build(folder)
+    return folder
+
+
+def rows(workspace, query):
+    frame = sessrec.sql(query, workspace=workspace).astype(object)
+    return [tuple(row) for row in frame.where(frame.notna(), None).itertuples(index=False)]
+
+
+def write_csv(path, records, **options):
+    pd.DataFrame(records).to_csv(path, index=False, **options)
+    return path
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new, 1))
