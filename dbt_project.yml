@@ -4,7 +4,6 @@ profile: sessrec
 model-paths: [dbt_project/models]
 macro-paths: [dbt_project/macros]
 test-paths: [dbt_project/tests]
-analysis-paths: [dbt_project/analyses]
 seed-paths: [dbt_project/seeds]
 
 flags:
@@ -17,6 +16,7 @@ models:
     staging: {+tags: session}
     intermediate: {+tags: session}
     marts: {+tags: session}
+    exploration: {+tags: history}
     history: {+tags: history, +materialized: table}
 
 vars:

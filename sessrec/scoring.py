@@ -37,11 +37,11 @@ def write_rankings(models: Mapping[str, Reranker[Any]], cases: SnapshotCases, ta
             copy (
                 with scored as (
                     select
-                        model, _key as subsession_key, _session_key as session_key, _row_id as row_id,
+                        scores.model, _key as subsession_key, _session_key as session_key, _row_id as row_id,
                         _user_id as user_id, _session_id as session_id, _step as step,
-                        _item_id as item_id, _place as position, score,
+                        _item_id as item_id, _place as position, scores.score,
                         _is_clicked as is_clicked, _is_other_click as is_other_click
-                    from {parquet(scores)}
+                    from {parquet(scores)} as scores
                     inner join {snapshot.table("candidates")} using (_case, _place)
                     inner join {snapshot.table("cases")} using (_case)
                 )

@@ -72,13 +72,13 @@
 {% endmacro %}
 
 
-{# {action: the name it has in a column}, for the actions that steps can have. #}
+{# {action: the name of its time-since column}, for the actions that steps can have. #}
 {% macro step_actions() %}
     {% set kinds = ['click', 'item', 'other', 'filter'] + ([] if actions_of_kind(['filter']) else ['sort']) %}
     {% set names = {} %}
     {% for action in actions_of_kind(kinds) %}
-        {% set name = modules.re.sub('[^a-z0-9]+', '_', action).strip('_') %}
-        {% do names.update({action: name if name and name not in names.values() else name ~ '_' ~ loop.index}) %}
+        {% set name = 'since_' ~ modules.re.sub('[^a-z0-9]+', '_', action).strip('_') %}
+        {% do names.update({action: name if name not in names.values() else name ~ '_' ~ loop.index}) %}
     {% endfor %}
     {{ return(names) }}
 {% endmacro %}

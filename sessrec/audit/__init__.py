@@ -17,7 +17,7 @@ from sessrec.workspace import Location, Workspace
 log = logging.getLogger("sessrec")
 
 
-def check(table: str | None = None, *, cases: int = 300, cuts: int = 8, seed: int = 0, workspace: Location = None) -> pd.DataFrame:
+def check(table: str | None = None, *, cases: int = 300, cuts: int = 12, seed: int = 0, workspace: Location = None) -> pd.DataFrame:
     """Audit the built features. Returns `verdict`, `test`, `subject` and `detail`; any verdict 'leak' is a failure.
 
     It covers the three case tables, every dbt model that has one row per case, and `table`.

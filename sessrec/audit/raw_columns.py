@@ -8,7 +8,7 @@ from sessrec.audit.finding import Finding
 from sessrec.database import Connection, identifier, one_row
 from sessrec.lineage import Lineage
 
-SAMPLE_EVENTS = 100_000
+SAMPLE_EVENTS = 20_000
 FEWEST_ROWS = 30
 STRONG = 0.9
 
@@ -40,6 +40,7 @@ def find_suspects(db: Connection, lineage: Lineage) -> dict[str, str]:
         from logged
         inner join raw_events as log on logged.row_id = log.rowid
         window in_order as (partition by logged.session_key order by logged.event_order)
+        order by logged.session_key, logged.event_order
     """).df()
     first = events["is_first"]  # later on, an honest running count follows the final length too
     suspects = {}
@@ -50,6 +51,11 @@ def find_suspects(db: Connection, lineage: Lineage) -> dict[str, str]:
             as_durations = [value, *(value / per_second - events["time"] for per_second in (1, 1e3, 1e6))]
             traces["the next event's time"] = max(_correlation(each, events["until_next"]) for each in as_durations)
             traces["the session's end"] = max(_correlation(each[first], events["until_end"][first]) for each in as_durations)
+        for other_place, other in enumerate(columns):
+            now = events[f"value_{other_place}"]
+            # A value that stays the same through a session follows its next self too, and honestly.
+            if other != column and _correlation(value, now) < STRONG / 2:
+                traces[f"the next event's {other}"] = _correlation(value, now.shift(-1)[events["until_next"].notna()])
         future, strength = max(traces.items(), key=lambda trace: trace[1])
         if strength > STRONG:
             suspects[column] = f"It tracks {future} (rank correlation {strength:.2f})."

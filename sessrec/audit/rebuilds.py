@@ -119,7 +119,7 @@ class Rebuilds:
             log = f"select rowid, * from {STORED}.raw_events where rowid in ({others}) union all {self._up_to_click(case, self._other_click())}"
             if "time" in self.roles:
                 owner = self.roles.get("session") or self.roles["user"]
-                twin = self._at("chosen.as_of") | {owner: f"log.{owner} || ' twin'", "_origin": "'log'"}
+                twin = self._at("chosen.as_of") | {owner: f"log.{owner} || ' twin'", "_origin": "'log'", "_row_hash": "hash(log._row_hash)"}
                 log += f" union all select * replace (rowid + 10000000000 as rowid) from ({self._up_to_click(case, twin)})"
             if self.settings["item_columns"].get("valid_from"):
                 known = f"select row_id from {STORED}.item_attributes where known_at < (select as_of from {case})"

@@ -23,9 +23,9 @@ def overlap_findings(db: Connection, lineage: Lineage) -> list[Finding]:
                 origin, session_key, any_value(session_id) as session_id,
                 sum(hash(event_order, action, reference, {"event_time" if has_time else "session_id"})) as events,
                 count(*) > 1 or bool_or(has_list) as is_telling,
-                bool_and(log._row_hash in (select _row_hash from raw_events where _origin = 'log')) as is_copied
+                bool_and(row_hash in (select row_hash from stg_rows where origin = 'log')) as is_copied
             from stg_events
-            inner join raw_events as log on stg_events.row_id = log.rowid
+            inner join (select row_id, row_hash from stg_rows) using (row_id)
             where exists (from stg_events where origin = 'test')
             group by all
         ),

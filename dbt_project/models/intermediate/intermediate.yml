@@ -37,3 +37,13 @@ models:
   - name: int_slot_counters
     description: One row per slot of a clicked list, with its local and global counters.
     data_tests: *one_row_per_slot
+
+  - name: int_case_steps
+    description: One row per case and each of the latest `steps_per_case` steps before its list.
+    data_tests:
+      - unique_together: {arguments: {columns: [subsession_key, step_number]}}
+
+  - name: int_candidates
+    description: One row per case and slot, with the slot's counters and the case's label.
+    data_tests:
+      - unique_together: {arguments: {columns: [subsession_key, position]}}

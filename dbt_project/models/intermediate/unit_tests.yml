@@ -171,3 +171,42 @@ unit_tests:
       - {input: ref('int_session_touches'), rows: [{list_key: 1, position: 1, clicks: 1, stored_clicks: 1}]}
     expect:
       rows: [{local_views: 3, global_views: 8, local_clicks: 1, global_clicks: 4}]
+
+  - name: a_case_has_only_its_latest_steps
+    model: int_case_steps
+    overrides:
+      vars: {steps_per_case: 2}
+    given:
+      - input: ref('int_cases')
+        rows:
+          - {subsession_key: 1, session_key: 1, total_steps: 0}
+          - {subsession_key: 2, session_key: 1, total_steps: 3}
+      - input: ref('int_steps')
+        rows:
+          - {session_key: 1, step_number: 1}
+          - {session_key: 1, step_number: 2, reference: Lisbon}
+          - {session_key: 1, step_number: 3, reference: a, item_key: 7}
+          - {session_key: 1, step_number: 4}
+    expect:
+      rows:
+        - {subsession_key: 2, step_number: 2, item_id: null}
+        - {subsession_key: 2, step_number: 3, item_id: a}
+
+  - name: clicks_on_one_list_are_not_each_others_negatives
+    model: int_candidates
+    given:
+      - {input: ref('stg_listed_items'), rows: []}
+      - input: ref('int_slot_counters')
+        rows: [{list_key: 1, position: 1}, {list_key: 1, position: 2}, {list_key: 1, position: 3}]
+      - input: ref('int_cases')
+        rows:
+          - {subsession_key: 1, list_key: 1, clicked_position: 1}
+          - {subsession_key: 2, list_key: 1, clicked_position: 3}
+    expect:
+      rows:
+        - {subsession_key: 1, position: 1, is_clicked: true, is_other_click: false}
+        - {subsession_key: 1, position: 2, is_clicked: false, is_other_click: false}
+        - {subsession_key: 1, position: 3, is_clicked: false, is_other_click: true}
+        - {subsession_key: 2, position: 1, is_clicked: false, is_other_click: true}
+        - {subsession_key: 2, position: 2, is_clicked: false, is_other_click: false}
+        - {subsession_key: 2, position: 3, is_clicked: true, is_other_click: false}

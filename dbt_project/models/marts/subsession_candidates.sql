@@ -1,26 +1,5 @@
 -- One row per slot of each clicked list. Each column added here is a feature of a candidate.
-with cases as (select * from {{ ref('int_cases') }}),
-
-clicked_slots as (
-    select distinct
-        list_key,
-        clicked_position as position
-    from cases
-),
-
-candidates as (
-    select
-        counters.*,
-        cases.subsession_key,
-        cases.history_until,
-        items.item_id,
-        counters.position = cases.clicked_position as is_clicked,
-        clicked_slots.position is not null and counters.position != cases.clicked_position as is_other_click
-    from {{ ref('int_slot_counters') }} as counters
-    inner join cases on counters.list_key = cases.list_key
-    left join {{ ref('stg_listed_items') }} as items on counters.item_key = items.item_key
-    left join clicked_slots on counters.list_key = clicked_slots.list_key and counters.position = clicked_slots.position
-),
+with candidates as (select * from {{ ref('int_candidates') }}),
 
 attributes as (select * from {{ ref('item_attributes') }})
 
