@@ -8,6 +8,8 @@ seed-paths: [dbt_project/seeds]
 
 flags:
   send_anonymous_usage_stats: false
+  # The schema describes columns that only some logs have, and dbt would warn of each that is absent.
+  warn_error_options: {silence: [JinjaLogWarning]}
 
 models:
   sessrec:
@@ -15,6 +17,7 @@ models:
     +post-hook: "{{ record_model() }}"
     staging: {+tags: session}
     intermediate: {+tags: session}
+    relative: {+tags: session}
     marts: {+tags: session}
     exploration: {+tags: history}
     history: {+tags: history, +materialized: table}
@@ -24,6 +27,8 @@ vars:
   steps_per_case: 25
   # Other sessions' events become visible this late. Set it to the age of production's history.
   history_lag_seconds: 0
+  # Groups of features that each cost joins to history when cases are read.
+  history_feature_groups: [trends, user]
   # A session's later events feed no history and make no case to train or evaluate on.
   session_cap_events: 5000
   session_cap_lists: 200
@@ -50,7 +55,7 @@ vars:
   # "." or ",": how to read 1,234.
   decimal_mark: null
   list_separator: "|"
-  missing_values: ["", "NA", "N/A", "NULL", "null", "NaN", "nan", "None", "\\N", "(not set)"]
+  missing_values: ["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "None", "\\N", "(not set)"]
   undefined_references: [unknown, undefined, interaction sort button]
   max_malformed_share: 0.02
 

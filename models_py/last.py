@@ -7,6 +7,8 @@ from models_py.core.data import Floats
 class Last(Reranker[Config]):
     """Baseline: the item that the session touched last, then the shown order."""
 
+    parts = ()
+
     def score(self, batch: Batch) -> Floats:
         touched = batch.events.item_keys
         last_step = np.where(touched != 0, np.arange(touched.shape[1]), 0).argmax(axis=1)

@@ -1,20 +1,17 @@
-from typing import Annotated
-
 import keras
 from keras import ops
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 
 from models_py.core.data import Feature, Part
 from models_py.core.layers import RowEncoder, Tensor, attention_pool
-from models_py.core.neural import NeuralConfig, NeuralReranker
-
-Rate = Annotated[float, Field(ge=0, lt=1)]
+from models_py.core.neural import NeuralConfig, NeuralReranker, Rate
+from models_py.core.reranker import Names
 
 
 class M1Config(NeuralConfig, frozen=True):
     """The defaults are the thesis's: Table C.1, with the widths that Table 4.7 implies."""
 
-    only: tuple[str, ...] = ("base",)
+    only: Names = ("base",)
     learning_rate: PositiveFloat = 0.0012
     item_width: PositiveInt = 2
     attribute_width: PositiveInt = 3

@@ -39,6 +39,8 @@ def explain(message: str) -> str:
             "Wait for the build, or close the shell or notebook that has it open, and try again."
         )
     message = re.split(r"\n\s*LINE \d+:", message)[0].strip()
+    if sniffed := re.search(r'Error when sniffing file "(.*)"', message):
+        return f"{sniffed.group(1)} cannot be split into columns. Look for an unclosed quote or for mixed line ends."
     if "No files found" in message:
         message += "\nPut the file back, or correct its path in dbt_project.yml."
     if "No space left" in message:

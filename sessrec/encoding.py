@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from models_py import Feature, Schema
-from models_py.core.data import MISSING, PARTS, UNSEEN, Codes, Floats
-from sessrec.database import connect, identifier, one_row
+from models_py.core.data import MISSING, UNSEEN, Codes, Floats
+from sessrec.database import Connection, connect, identifier, one_row
 from sessrec.snapshot import Snapshot
 
 QUANTILES = np.linspace(0, 1, 1000)
-SCALER_CASES = 20_000  # a snapshot is shuffled, so its first cases are a sample
+SCALER_ROWS = 500_000  # a snapshot is shuffled, so its first rows are a sample
+COMMON_VALUES = 32
 
 
 class Encoders(BaseModel):
@@ -28,34 +29,23 @@ class Encoders(BaseModel):
     @classmethod
     def fit(cls, snapshot: Snapshot, features: Sequence[Feature], cases: range) -> "Encoders":
         """A feature that is null in every training case is dropped."""
-        kept, landmarks = [], {}
-        values_by_vocabulary: dict[str, list[str]] = {}
+        kept, landmarks, counts = [], {}, {}
+        within = f"where _case between {cases.start} and {cases.stop - 1}"
         with connect(memory_limit="2GB") as db:
-            for part in PARTS:
-                rows = f"{snapshot.table(part)} where _case between {cases.start} and {cases.stop - 1}"
-                for feature in (feature for feature in features if feature.part == part):
-                    column = identifier(feature.name)
-                    if feature.vocabulary is None:
-                        finite = f"select {column} from {rows} and isfinite({column})"
-                        sample = db.sql(f"{finite} and _case < {cases.start + SCALER_CASES}").fetchnumpy()[feature.name]
-                        if not len(sample):
-                            sample = db.sql(f"{finite} limit {SCALER_CASES}").fetchnumpy()[feature.name]
-                        if len(sample):
-                            landmarks[f"{part}.{feature.name}"] = np.quantile(np.sort(sample), QUANTILES).tolist()
-                            kept.append(feature)
-                        continue
-                    values = f"select {f'unnest({column})' if feature.kind == 'bag' else column} as value from {rows}"
-                    if one_row(db, f"select exists (from ({values}) where value is not null)")[0]:
-                        values_by_vocabulary.setdefault(feature.vocabulary, []).append(values)
-                        kept.append(feature)
-            vocabularies = {
-                name: db.sql(f"select distinct value from ({' union all '.join(values)}) where value is not null order by 1")
-                .to_arrow_table()[0]
-                .to_pylist()
-                for name, values in values_by_vocabulary.items()
-            }
-            longest = f"select max(_slots) from {snapshot.table('cases')} where _case between ? and ?"
-            longest_list = one_row(db, longest, cases.start, cases.stop - 1)[0]
+            for feature in features:
+                rows = f"{snapshot.table(feature.part)} {within}"
+                if feature.kind == "number" and (marks := _landmarks(db, identifier(feature.name), rows)):
+                    landmarks[f"{feature.part}.{feature.name}"] = marks
+                    kept.append(feature)
+                elif feature.kind != "number" and (values := _commonest_first(db, feature, rows)):
+                    counts[feature] = values
+            longest_list = one_row(db, f"select max(_slots) from {snapshot.table('cases')} {within}")[0]
+        codes: dict[str, dict[str, int]] = {}
+        for feature, values in counts.items():
+            vocabulary = codes.setdefault(feature.vocabulary or "", {})
+            in_order = [vocabulary.setdefault(value, len(vocabulary) + UNSEEN + 1) for value in values]
+            kept.append(feature.model_copy(update={"common_codes": tuple(in_order[: COMMON_VALUES * (feature.kind == "bag")])}))
+        vocabularies = {name: list(vocabulary) for name, vocabulary in codes.items()}
         return cls(features=tuple(kept), longest_list=longest_list, vocabularies=vocabularies, landmarks=landmarks)
 
     @property
@@ -83,3 +73,15 @@ class Encoders(BaseModel):
     def _indexes(self) -> dict[tuple[str, str], "pd.Index[str]"]:
         indexes = {name: pd.Index(values, dtype=object) for name, values in self.vocabularies.items()}
         return {(each.part, each.name): indexes[each.vocabulary] for each in self.features if each.vocabulary}
+
+
+def _landmarks(db: Connection, column: str, rows: str) -> list[float]:
+    sample = db.sql(f"select {column} from {rows} and isfinite({column}) limit {SCALER_ROWS}").to_arrow_table()[0]
+    return np.quantile(np.sort(sample), QUANTILES).tolist() if len(sample) else []
+
+
+def _commonest_first(db: Connection, feature: Feature, rows: str) -> list[str]:
+    values = f"unnest({identifier(feature.name)})" if feature.kind == "bag" else identifier(feature.name)
+    counted = f"select _value from (select {values} as _value from {rows}) where _value is not null group by 1"
+    found: list[str] = db.sql(f"{counted} order by count(*) desc, 1").to_arrow_table()[0].to_pylist()
+    return found

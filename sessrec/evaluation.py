@@ -10,7 +10,10 @@ from sessrec.batching import SnapshotCases
 from sessrec.database import connect, parquet
 from sessrec.errors import SessrecError
 from sessrec.lineage import MARTS, StaleTablesError, fingerprint, read_lineage
+from sessrec.logs.sources import Log
+from sessrec.members import add_scores, table_features
 from sessrec.metrics import case_outcomes, interval, summarise
+from sessrec.outside import add_outside_rankings
 from sessrec.registry import with_baselines
 from sessrec.replay import replay, restore
 from sessrec.run import Run, find_run
@@ -21,17 +24,21 @@ from sessrec.workspace import Location, Workspace
 log = logging.getLogger("sessrec")
 
 
-def evaluate(run: str | Run | None = None, *, workspace: Location = None) -> pd.DataFrame:
+def evaluate(run: str | Run | None = None, *, baseline: Log | None = None, workspace: Location = None) -> pd.DataFrame:
     """One row of metrics for the run's model, and then one for each baseline.
 
     `mrr_gain` is the model's MRR less the row's, and `gain_low` and `gain_high` bound it with 95% confidence.
+    `baseline` holds another system's predictions, as `predict` would write them; its row is named `yours`.
     The frame's `attrs` name the run and count the cases.
     """
     started = time.perf_counter()
     home = Workspace.find(workspace)
     chosen = find_run(home, run)
     with new_snapshot() as snapshot, connect() as db:
-        outcomes = case_outcomes(db, parquet(_test_rankings(home, chosen, snapshot)))
+        db.execute(f"create table rankings as from {parquet(_test_rankings(home, chosen, snapshot))}")
+        if baseline is not None:
+            add_outside_rankings(db, chosen.model, baseline, snapshot.folder)
+        outcomes = case_outcomes(db, "rankings")
     by_model = {str(name): cases.set_index("subsession_key") for name, cases in outcomes.groupby("model")}
     own = by_model.pop(chosen.model)
     rows = {chosen.model: summarise(own, chosen.gives_probabilities)}
@@ -54,9 +61,10 @@ def _test_rankings(home: Workspace, run: Run, snapshot: Snapshot) -> Path:
         with home.connect() as db:
             restore(db, run.lineage, run.cutoffs)
             replay(db, run.lineage)
-            snapshot.write(db, run.table, run.encoders.features, "if(split = 'test', 'test', 'unused')")
+            snapshot.write(db, run.table, table_features([run]), "if(split = 'test', 'test', 'unused')")
         if "test" not in snapshot.splits:
             raise SessrecError(f"The log now has no test case past the cut-off of run {run.id}. Train again.")
+        add_scores(snapshot, run.members)
         target = snapshot.folder / "rankings.parquet"
         write_rankings(with_baselines(run.model, run.load_model()), SnapshotCases(snapshot, run.encoders, snapshot.splits["test"]), target)
         return target

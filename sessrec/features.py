@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 from models_py import Config, Feature
 from models_py.core.data import Kind, Part
@@ -24,7 +25,7 @@ def find_features(db: Connection, lineage: Lineage, table: str) -> list[Feature]
             raise SessrecError(f"{source} has no subsession_key column, so its rows are not cases. Select that too.")
         meta = lineage[source].column_meta | lineage[mart].column_meta
         for name, sql_type in types.items():
-            marks = meta.get(name, {})
+            marks = next((meta[pattern] for pattern in meta if fnmatchcase(name, pattern)), {})
             if marks.get("role") in ("key", "label") or name.endswith("_key"):
                 continue
             kind = _kind(sql_type)
@@ -37,14 +38,15 @@ def find_features(db: Connection, lineage: Lineage, table: str) -> list[Feature]
     return features
 
 
-def choose_features(features: Sequence[Feature], config: Config) -> list[Feature]:
+def choose_features(features: Sequence[Feature], config: Config, parts: Sequence[Part]) -> list[Feature]:
     known = {feature.name for feature in features} | {feature.group for feature in features}
     if unknown := sorted({*config.only, *config.without} - known):
         raise SessrecError(f"There is no feature or group {unknown[0]}. Choose from: {', '.join(sorted(known))}")
     return [
         feature
         for feature in features
-        if (not config.only or {feature.name, feature.group} & {*config.only})
+        if feature.part in parts
+        and (not config.only or {feature.name, feature.group} & {*config.only})
         and not {feature.name, feature.group} & {*config.without}
     ]
 

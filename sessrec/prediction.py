@@ -13,6 +13,7 @@ from sessrec.errors import SessrecError
 from sessrec.logs import sources
 from sessrec.logs.sample import Sample
 from sessrec.logs.sources import Log
+from sessrec.members import add_scores, table_features
 from sessrec.output import check_target, write
 from sessrec.replay import replay, restore
 from sessrec.run import Run, find_run
@@ -22,7 +23,10 @@ from sessrec.workspace import Location, Workspace
 
 log = logging.getLogger("sessrec")
 FORMATS = {
-    "long": "select session_id, step, rank, item_id, score from rankings order by row_id, subsession_key, rank",
+    "long": """
+        select session_id, step, rank, item_id, columns('^(score|reasons)$') from rankings
+        order by row_id, subsession_key, rank
+    """,
     "rsc19": """
         select user_id, session_id, any_value(timestamp) as timestamp, step,
             string_agg(item_id, ' ' order by rank) as item_recommendations
@@ -40,16 +44,20 @@ def predict(
     *,
     top: int | None = None,
     format: str = "long",
+    explain: bool = False,
     output: str | Path | None = None,
     encoding: str = "utf-8",
     workspace: Location = None,
 ) -> pd.DataFrame:
     """Rank the whole list, or its `top` items, for every click that has no item, and for every list with no click.
 
+    With `explain`, `reasons` names the three features that moved an item most against the rest of its list.
     Each session gets the features that a build would give had it alone been appended to the workspace's log.
     """
     if format not in FORMATS:
         raise SessrecError(f"There is no format {format}. Choose from: {', '.join(FORMATS)}")
+    if explain and format != "long":
+        raise SessrecError("Reasons need a row for each item. Leave out --format or --explain.")
     if output is not None:
         check_target(Path(output))
     home = Workspace.find(workspace)
@@ -59,8 +67,9 @@ def predict(
             restore(db, chosen.lineage, chosen.cutoffs)
             _load_request(db, chosen, sources.describe(db, sources.as_list(logs), snapshot.folder / "frame", encoding))
             _write_cases(db, chosen, snapshot)
+        add_scores(snapshot, chosen.members)
         rankings = snapshot.folder / "rankings.parquet"
-        write_rankings({chosen.model: chosen.load_model()}, SnapshotCases(snapshot, chosen.encoders, snapshot.splits["test"]), rankings)
+        write_rankings({chosen.model: chosen.load_model()}, SnapshotCases(snapshot, chosen.encoders, snapshot.splits["test"]), rankings, explain)
         with connect() as db:
             db.execute(f"create view rankings as from {parquet(rankings)} where {f'rank <= {int(top)}' if top else 'true'}")
             db.execute(f"create view times as from {parquet(snapshot.folder / 'times.parquet')}")
@@ -94,7 +103,7 @@ def _write_cases(db: Connection, run: Run, snapshot: Snapshot) -> None:
     replay(db, run.lineage)
     for reason, count in db.sql("select reason, count(*) from rejected_rows group by all order by all").fetchall():
         log.warning("Left out %s rows: %s.", f"{count:,}", reason)
-    snapshot.write(db, _every_case(db, run), run.encoders.features, "if(clicked_item_id is null, 'test', 'unused')")
+    snapshot.write(db, _every_case(db, run), table_features([run]), "if(clicked_item_id is null, 'test', 'unused')")
     if not snapshot.splits:
         raise SessrecError("There is nothing to predict: every list has its click. Leave the item empty on the clicks to predict.")
     times = "select row_id, time_text as timestamp from stg_rows semi join subsessions using (row_id)"
@@ -105,7 +114,7 @@ def _every_case(db: Connection, run: Run) -> str:
     """The run's table, and after it the cases that its filter leaves out: a list is ranked whoever saw it."""
     if run.table == "subsessions":
         return run.table
-    added = {feature.name for feature in run.encoders.features if feature.part == "cases"} - {*column_types(db, "subsessions")}
+    added = {feature.name for feature in table_features([run]) if feature.part == "cases"} - {*column_types(db, "subsessions")}
     if any(model.code is None for model in run.lineage.values()) and not added:
         return "subsessions"
     if run.lineage[run.table].code is None:

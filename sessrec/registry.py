@@ -18,7 +18,7 @@ from sessrec.errors import SessrecError
 from sessrec.workspace import Location, Workspace
 
 ModelType = type[Reranker[Any]]
-DEFAULT = "m1"
+DEFAULT = "gbdt"
 BASELINES = ("pos", "last")
 
 
@@ -37,6 +37,7 @@ def models(workspace: Location = None) -> pd.DataFrame:
 
 def find_model(name: str, home: Workspace | None) -> ModelType:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # with it, a score's last digits depend on its batch
     installed, file = entry_points(group="sessrec.models", name=name), _own_files(home).get(name)
     if installed and file:
         raise SessrecError(f"{file} has the name of an installed model. Rename the file.")

@@ -45,6 +45,7 @@ class Run(BaseModel):
     device: str
     seconds: float
     folder: Path = Field(exclude=True)
+    home: Workspace = Field(exclude=True)
 
     @property
     def predictions(self) -> Path:
@@ -58,8 +59,13 @@ class Run(BaseModel):
     def encoders(self) -> Encoders:
         return Encoders.model_validate_json((self.folder / "encoders.json").read_bytes())
 
+    @cached_property
+    def members(self) -> list["Run"]:
+        """Copies of the runs that this one combines."""
+        return [_read(file, self.home) for file in sorted(self.folder.glob("members/*/run.json"))]
+
     def load_model(self) -> Reranker[Any]:
-        kind = find_model(self.model, Workspace(self.folder.parent.parent))
+        kind = find_model(self.model, self.home)
         model = kind(make_config(self.model, kind, self.config), self.encoders.model_schema, self.seed)
         model.load(self.folder / "model")
         return model
@@ -89,7 +95,7 @@ def list_runs(home: Workspace) -> list[Run]:
     runs = []
     for file in home.runs.glob("[!.]*/run.json"):
         try:
-            runs.append(_read(file))
+            runs.append(_read(file, home))
         except SessrecError as error:
             log.warning("%s", error)
     return sorted(runs, key=lambda run: run.created)
@@ -100,7 +106,7 @@ def find_run(home: Workspace, wanted: "str | Run | None") -> Run:
     if isinstance(wanted, Run):
         wanted = wanted.id
     if wanted and (home.runs / wanted / "run.json").is_file():
-        return _read(home.runs / wanted / "run.json")
+        return _read(home.runs / wanted / "run.json", home)
     runs = list_runs(home)
     if not runs:
         raise SessrecError(f"{home.root} has no runs yet. Make one with: sessrec train")
@@ -111,11 +117,11 @@ def find_run(home: Workspace, wanted: "str | Run | None") -> Run:
     return matching[-1]
 
 
-def _read(file: Path) -> Run:
+def _read(file: Path, home: Workspace) -> Run:
     try:
         stored = json.loads(file.read_bytes())
         if stored["format_version"] > FORMAT_VERSION:
             raise SessrecError(f"{file.parent} was made by a later sessrec. Upgrade to open it.")
-        return Run(**stored, folder=file.parent)
+        return Run(**stored, folder=file.parent, home=home)
     except (ValueError, KeyError, TypeError, ValidationError) as error:
         raise SessrecError(f"{file} is damaged. Restore it, or delete its folder.") from error

@@ -3,6 +3,7 @@
 import logging
 import re
 import secrets
+import shutil
 import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -16,6 +17,7 @@ from sessrec.encoding import Encoders
 from sessrec.errors import SessrecError
 from sessrec.features import choose_features, find_features
 from sessrec.lineage import MARTS, fingerprint, name_table, read_lineage
+from sessrec.members import add_scores, find_members, score_features, table_features
 from sessrec.metrics import case_outcomes, summarise
 from sessrec.registry import DEFAULT, find_model, make_config, with_baselines
 from sessrec.replay import read_cutoffs
@@ -50,12 +52,18 @@ def train(
         with home.connect(memory_limit="2GB") as db:
             table = name_table(db, table)
             lineage = read_lineage(db, [*MARTS, table])
-            features = choose_features(find_features(db, lineage, table), config)
+            features = choose_features(find_features(db, lineage, table), config, kind.parts)
+            members = find_members(home, config.runs, lineage) if hasattr(config, "runs") else []
+            if members and refit:
+                raise SessrecError(f"{model} cannot be refitted: its weights need cases that its runs have not seen.")
             cutoffs = read_cutoffs(db)
             log.info("Reading the cases of %s.", table)
-            snapshot.write(db, table, features)
+            snapshot.write(db, table, table_features(members) if members else features)
             has_test_file = one_row(db, "select exists (from int_cases where origin = 'test')")[0]
         _require_cases(snapshot, table, has_lists=lineage["raw_events"].settings["layout"] != "no_lists")
+        if members:
+            add_scores(snapshot, members)
+            features, config = score_features(members), config.model_copy(update={"runs": tuple(run.id for run in members)})
         splits = snapshot.splits
         log.info("Training %s. Cases: %s.", model, ", ".join(f"{len(splits[s]):,} {s}" for s in sorted(splits, key=lambda s: splits[s].start)))
         encoders = Encoders.fit(snapshot, features, splits["train"])
@@ -92,7 +100,10 @@ def train(
                 device=fitted.device,
                 seconds=time.perf_counter() - started,
                 folder=home.runs / run_id,
+                home=home,
             )
+            for member in members:
+                shutil.copytree(member.folder, draft / "members" / member.id)
             run.save(draft, lineage, encoders, fitted)
     return run
 

@@ -86,7 +86,7 @@ def test_the_shipped_sql_passes_and_says_what_it_cannot_audit(store):
 
 
 def test_a_join_made_loose_in_the_macro_is_caught(workspace):
-    edit(workspace / "dbt_project/macros/as_of.sql", ".history_until > ", ".history_until >= ")
+    edit(workspace / "dbt_project/macros/as_of.sql", "~ ' > ' ~", "~ ' >= ' ~")
     sessrec.build(workspace)
     leaks = sessrec.check(cuts=3, workspace=workspace).query("verdict == 'leak'")
     assert "subsession_candidates.global_views" in set(leaks["subject"])

@@ -1,6 +1,7 @@
 """What a model receives, against the tables and scikit-learn."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from sklearn.preprocessing import QuantileTransformer
 from support import rows
@@ -64,6 +65,5 @@ def test_scaling_is_scikit_learns_fitted_on_train_alone(loaded, store, name):
 
 
 def test_unseen_and_missing_values_have_their_own_codes(loaded):
-    import pyarrow as pa
-
-    assert list(loaded[1].encode("cases", "device", pa.array(["mobile", None, "watch", "desktop"]))) == [3, MISSING, UNSEEN, 2]
+    first, second = loaded[1].vocabularies["device"]
+    assert list(loaded[1].encode("cases", "device", pa.array([second, None, "watch", first]))) == [3, MISSING, UNSEEN, 2]

@@ -52,6 +52,9 @@ def json_lines(path):
 WRITERS = {
     "clean.csv": lambda path: write_csv(path, LOG),
     "spreadsheet.csv": spreadsheet,
+    "serial days.csv": lambda path: path.write_bytes(
+        LOG.assign(timestamp=LOG["timestamp"] / 86400 + 25569).to_csv(index=False).replace("\n", "\r\n", 2).encode()
+    ),
     "folder": folder,
     "nested.jsonl": json_lines,
     "milliseconds.tsv.gz": lambda path: write_csv(path, LOG.assign(timestamp=LOG["timestamp"] * 1000), sep="\t"),

@@ -50,7 +50,7 @@
     {%- elif type == 'list' -%}
         {{ split_list(text, entry.get('separator')) }}
     {%- elif type == 'category' -%}
-        nullif({{ text }}, '')
+        nullif(nfc_normalize({{ text }}), '')
     {%- else -%}
         {{ exceptions.raise_compiler_error('Unknown column type ' ~ type ~ '. Use category, number or list.') }}
     {%- endif -%}
@@ -72,15 +72,21 @@
 {% endmacro %}
 
 
-{# {action: the name of its time-since column}, for the actions that steps can have. #}
-{% macro step_actions() %}
-    {% set kinds = ['click', 'item', 'other', 'filter'] + ([] if actions_of_kind(['filter']) else ['sort']) %}
+{# {action: the name that it has in a column}, for the actions that steps can have. #}
+{% macro step_actions(kinds=['click', 'item', 'other', 'filter', 'sort']) %}
+    {% set merged = actions_of_kind(['sort']) if actions_of_kind(['filter']) else [] %}
     {% set names = {} %}
-    {% for action in actions_of_kind(kinds) %}
-        {% set name = 'since_' ~ modules.re.sub('[^a-z0-9]+', '_', action).strip('_') %}
-        {% do names.update({action: name if name not in names.values() else name ~ '_' ~ loop.index}) %}
+    {% for action in actions_of_kind(kinds) if action not in merged %}
+        {% set name = modules.re.sub('[^a-z0-9]+', '_', action).strip('_') %}
+        {% do names.update({action: name if name and name not in names.values() else name ~ '_' ~ loop.index}) %}
     {% endfor %}
     {{ return(names) }}
+{% endmacro %}
+
+
+{# Whether a group of features that costs a join to history is wanted, and the log has what it needs. #}
+{% macro has_group(name) %}
+    {{ return(name in var('history_feature_groups') and has_role({'trends': 'time', 'user': 'user'}[name])) }}
 {% endmacro %}
 
 

@@ -24,14 +24,21 @@
 {%- endmacro %}
 
 
-{# Sizes tell the units apart for any date from March 1973 to the year 5138. #}
+{# Sizes tell the units apart for any date from March 1973. A spreadsheet counts days from 1899-12-30. #}
 {% macro from_epoch(number) -%}
     {%- set microseconds = {'seconds': 1e6, 'milliseconds': 1e3, 'microseconds': 1, 'nanoseconds': 1e-3} -%}
     {%- set unit = choice('time_unit', ['auto'] + microseconds | list) -%}
-    make_timestamp(try_cast({{ number }} * {{ microseconds[unit] if unit != 'auto' else (
-        'case when ' ~ number ~ ' < 1e11 then 1e6 when ' ~ number ~ ' < 1e14 then 1e3 when '
-        ~ number ~ ' < 1e17 then 1 else 1e-3 end'
-    ) }} as bigint))
+    make_timestamp(try_cast(
+        {%- if unit == 'auto' %}
+        case
+            when {{ number }} between 30000 and 60000 then round(({{ number }} - 25569) * 864e5) * 1e3
+            when {{ number }} < 1e11 then {{ number }} * 1e6
+            when {{ number }} < 1e14 then {{ number }} * 1e3
+            when {{ number }} < 1e17 then {{ number }}
+            else {{ number }} / 1e3
+        end
+        {%- else %} {{ number }} * {{ microseconds[unit] }}{% endif %}
+    as bigint))
 {%- endmacro %}
 
 

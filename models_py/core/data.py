@@ -27,6 +27,7 @@ class Feature(BaseModel, frozen=True):
     kind: Kind
     group: str
     vocabulary: str | None = None
+    common_codes: tuple[int, ...] = ()  # of a bag: its commonest values in training, for models that need columns
 
 
 class Schema(BaseModel, frozen=True):
@@ -97,3 +98,11 @@ class Cases(Protocol):
 
     def batches(self, size: int, shuffle: np.random.Generator | None = None) -> Iterator[tuple[Batch, Labels]]:
         """One pass. Unshuffled, its first batches are still a random sample."""
+
+
+def softmax(logits: Floats, mask: Mask) -> Floats:
+    """Probabilities over the unmasked slots of each case."""
+    logits = np.where(mask, logits, -np.inf)
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    shares: Floats = (odds / odds.sum(axis=1, keepdims=True)).astype(np.float32)
+    return shares

@@ -34,7 +34,7 @@ class RowEncoder:
     """Joins the features of a table's rows into vectors. Columns with one vocabulary share one embedding."""
 
     def __init__(self, schema: Schema, width_of: Callable[[Feature], int | None]) -> None:
-        """`width_of` gives a feature's embedding width, or None for a one-hot vector."""
+        """`width_of` gives a feature's embedding width, 0 to leave a category out, or None for a one-hot vector."""
         self.schema, self.width_of = schema, width_of
         self.embeddings: dict[str | None, Any] = {}
 
@@ -42,7 +42,8 @@ class RowEncoder:
         """(cases, length, width)."""
         pieces = [inputs[f"{part}_numbers"]]
         for i, feature in enumerate(self.schema.of(part, "category")):
-            pieces.append(self._embed(feature, inputs[f"{part}_category_{i}"]))
+            if self.width_of(feature) != 0:
+                pieces.append(self._embed(feature, inputs[f"{part}_category_{i}"]))
         for i, feature in enumerate(self.schema.of(part, "bag")):
             codes = inputs[f"{part}_bag_{i}"]
             present = ops.expand_dims(ops.cast(ops.not_equal(codes, MISSING), "float32"), -1)

@@ -6,18 +6,19 @@ import time
 from abc import abstractmethod
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import keras
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from models_py.core.data import PARTS, Batch, Cases, Floats, Labels, Part
+from models_py.core.data import PARTS, Batch, Block, Cases, Floats, Labels, Part, softmax
 from models_py.core.layers import Tensor, listwise_loss
 from models_py.core.reranker import Config, Reranker
 
 log = logging.getLogger("sessrec")
+Rate = Annotated[float, Field(ge=0, lt=1)]
 Arrays = dict[str, NDArray[Any]]
 
 
@@ -36,6 +37,7 @@ class NeuralReranker(Reranker[C]):
 
     gives_probabilities = True
     compiles: bool | str = "auto"
+    values_per_number = 1
 
     @abstractmethod
     def logits(self, inputs: dict[str, Tensor]) -> Tensor:
@@ -44,6 +46,10 @@ class NeuralReranker(Reranker[C]):
     def padded_length(self, part: Part, length: int) -> int:
         """Few distinct shapes, because a compiled step is built anew for each."""
         return 1 if part == "cases" else _round_up(length)
+
+    def numbers(self, block: Block, names: list[str]) -> Floats:
+        """(cases, length, `values_per_number` * names), with no NaN."""
+        return np.nan_to_num(block.quantiles(names), nan=-1)
 
     def optimizer(self) -> Any:
         return keras.optimizers.Adam(self.config.learning_rate)
@@ -54,7 +60,7 @@ class NeuralReranker(Reranker[C]):
         shapes: dict[str, tuple[tuple[int | None, ...], str]] = {}
         for part in PARTS:
             shapes[f"{part}_mask"] = (None,), "bool"
-            shapes[f"{part}_numbers"] = (None, len(self.schema.of(part, "number")) + 1), "float32"
+            shapes[f"{part}_numbers"] = (None, self.values_per_number * len(self.schema.of(part, "number")) + 1), "float32"
             shapes |= {f"{part}_category_{i}": ((None,), "int32") for i in range(len(self.schema.of(part, "category")))}
             shapes |= {f"{part}_bag_{i}": ((None, None), "int32") for i in range(len(self.schema.of(part, "bag")))}
         inputs = {name: keras.Input(shape, dtype=dtype, name=name) for name, (shape, dtype) in shapes.items()}
@@ -73,26 +79,23 @@ class NeuralReranker(Reranker[C]):
             for batch, labels in train.batches(self.config.batch_size, shuffle):
                 loss += self.network.train_on_batch(*self._example(batch, labels)) * len(labels.clicked) / len(train)
             entry = {"epoch": epoch, "loss": float(loss), "cases_per_second": len(train) / (time.perf_counter() - started)}
+            in_training = self.network.get_weights()
+            self.network.optimizer.finalize_variable_values(self.network.trainable_variables)  # its moving average, if any
             if validation is not None:
                 entry["validation_loss"] = self._loss(validation)
             self.history.append(entry)
             log.info(", ".join(f"{name.replace('_', ' ')} {value:.5g}" for name, value in entry.items()))
-            if validation is None:
-                continue
-            if entry["validation_loss"] < best_loss:
-                best_loss, best_epoch, best_weights = entry["validation_loss"], epoch, self.network.get_weights()
+            if validation is None or entry["validation_loss"] < best_loss:
+                best_loss, best_epoch, best_weights = entry.get("validation_loss", 0), epoch, self.network.get_weights()
             elif epoch - best_epoch >= self.config.patience:
                 break
+            self.network.set_weights(in_training)
         if best_weights is not None:
             self.network.set_weights(best_weights)
 
     def score(self, batch: Batch) -> Floats:
-        shown = batch.candidates.mask
         inputs = self._inputs(batch)
-        logits = np.where(inputs["candidates_mask"], self.network.predict_on_batch(inputs), -1e30)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        probabilities: Floats = _resized(odds / odds.sum(axis=1, keepdims=True), shown.shape)
-        return probabilities
+        return _resized(softmax(self.network.predict_on_batch(inputs), inputs["candidates_mask"]), batch.candidates.mask.shape)
 
     def save(self, folder: Path) -> None:
         np.savez(folder / "weights.npz", *self.network.get_weights())
@@ -128,7 +131,7 @@ class NeuralReranker(Reranker[C]):
             block = batch.block(part)
             shape = (cases, self.padded_length(part, block.mask.shape[1]))
             # The last number tells a row from padding, and keeps a table with no numbers from being empty.
-            numbers = np.nan_to_num(block.quantiles(self.schema.names(part, "number")), nan=-1)
+            numbers = self.numbers(block, self.schema.names(part, "number"))
             arrays: Arrays = {"mask": block.mask, "numbers": np.dstack([numbers, block.mask.astype(np.float32)])}
             for i, name in enumerate(self.schema.names(part, "category")):
                 arrays[f"category_{i}"] = block.category(name)

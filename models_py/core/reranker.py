@@ -2,23 +2,27 @@
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import Annotated, ClassVar, Generic, TypeVar
 
-from pydantic import BaseModel, field_validator
+import numpy as np
+from pydantic import BaseModel, BeforeValidator
 
-from models_py.core.data import Batch, Cases, Floats, Schema
+from models_py.core.data import PARTS, Batch, Cases, Floats, Part, Schema
+from models_py.core.explanation import effects_by_levelling
+
+
+def _split(value: object) -> object:
+    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_split)]  # on the command line: first,second
 
 
 class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """A model's settings. Subclasses add theirs, each with a default."""
 
-    only: tuple[str, ...] = ()  # features or groups to keep; all of them if empty
-    without: tuple[str, ...] = ()  # features or groups to leave out
-
-    @field_validator("only", "without", mode="before")
-    @classmethod
-    def split_names(cls, value: object) -> object:
-        return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+    only: Names = ()  # features or groups to keep; all of them if empty
+    without: Names = ()  # features or groups to leave out
 
 
 C = TypeVar("C", bound=Config)
@@ -29,6 +33,7 @@ class Reranker(ABC, Generic[C]):
 
     config_type: ClassVar[type[Config]] = Config
     gives_probabilities: ClassVar[bool] = False
+    parts: ClassVar[tuple[Part, ...]] = PARTS  # the tables whose features it reads
 
     def __init__(self, config: C, schema: Schema, seed: int) -> None:
         self.config, self.schema, self.seed = config, schema, seed
@@ -41,6 +46,14 @@ class Reranker(ABC, Generic[C]):
     @abstractmethod
     def score(self, batch: Batch) -> Floats:
         """(cases, slots). Higher is better, ties keep the shown order, and padding is ignored."""
+
+    def explain(self, batch: Batch) -> dict[str, Floats]:
+        """By feature, (cases, slots): how much it raised each score, in log odds if scores are probabilities."""
+
+        def score(changed: Batch) -> Floats:
+            return np.log(self.score(changed) + np.float32(1e-9)) if self.gives_probabilities else self.score(changed)
+
+        return effects_by_levelling(score, batch, self.schema.names("candidates", "number"))
 
     def save(self, folder: Path) -> None:  # noqa: B027
         """Write what `fit` learnt. Config, schema and seed are already kept."""

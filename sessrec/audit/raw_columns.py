@@ -1,5 +1,6 @@
 """Raw columns were computed outside sessrec, so rebuilding cannot test them. Two common leaks leave a trace."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 import pandas as pd
@@ -11,6 +12,8 @@ from sessrec.lineage import Lineage
 SAMPLE_EVENTS = 20_000
 FEWEST_ROWS = 30
 STRONG = 0.9
+WEAK = 0.2  # enough where the name too says that the value comes after the event
+LOOKS_AHEAD = re.compile(r"(?i)^next|dwell|(read|view|watch).?time|time.?(spent|on)")
 
 
 def find_suspects(db: Connection, lineage: Lineage) -> dict[str, str]:
@@ -40,7 +43,6 @@ def find_suspects(db: Connection, lineage: Lineage) -> dict[str, str]:
         from logged
         inner join raw_events as log on logged.row_id = log.rowid
         window in_order as (partition by logged.session_key order by logged.event_order)
-        order by logged.session_key, logged.event_order
     """).df()
     first = events["is_first"]  # later on, an honest running count follows the final length too
     suspects = {}
@@ -51,13 +53,8 @@ def find_suspects(db: Connection, lineage: Lineage) -> dict[str, str]:
             as_durations = [value, *(value / per_second - events["time"] for per_second in (1, 1e3, 1e6))]
             traces["the next event's time"] = max(_correlation(each, events["until_next"]) for each in as_durations)
             traces["the session's end"] = max(_correlation(each[first], events["until_end"][first]) for each in as_durations)
-        for other_place, other in enumerate(columns):
-            now = events[f"value_{other_place}"]
-            # A value that stays the same through a session follows its next self too, and honestly.
-            if other != column and _correlation(value, now) < STRONG / 2:
-                traces[f"the next event's {other}"] = _correlation(value, now.shift(-1)[events["until_next"].notna()])
         future, strength = max(traces.items(), key=lambda trace: trace[1])
-        if strength > STRONG:
+        if strength > (WEAK if LOOKS_AHEAD.search(column) else STRONG):
             suspects[column] = f"It tracks {future} (rank correlation {strength:.2f})."
     return suspects
 

@@ -25,6 +25,16 @@ models:
     data_tests:
       - unique_together: {arguments: {columns: [item_key, session_key, known_at]}}
 
+  - name: item_first_views
+    description: One row per item, with the time of its first view.
+    columns:
+      - {name: item_key, description: A hash of the item's id., data_tests: [unique, not_null]}
+
+  - name: user_click_history
+    description: One row per click by a known user, with their clicks on that item up to and including that moment.
+    columns:
+      - {name: user_key, description: A hash of the user's id., data_tests: [not_null]}
+
   - name: split_cutoffs
     description: One row. A click up to train_until is for training, and up to validation_until for validation.
     data_tests: [has_one_row]
@@ -83,6 +93,17 @@ unit_tests:
         - {session_key: 1, clicks: 1, session_clicks: 1}
         - {session_key: 2, clicks: 2, session_clicks: 1}
         - {session_key: 1, clicks: 3, session_clicks: 2}
+
+  - name: clicks_with_no_user_are_no_ones
+    model: user_click_history
+    given:
+      - input: ref('int_cases')
+        rows:
+          - {origin: log, is_past_cap: false, user_key: 1, clicked_item_id: a, clicked_at: "2024-01-01"}
+          - {origin: log, is_past_cap: false, user_key: 1, clicked_item_id: a, clicked_at: "2024-01-02"}
+          - {origin: log, is_past_cap: false, clicked_item_id: a, clicked_at: "2024-01-02"}
+    expect:
+      rows: [{user_key: 1, clicks: 1}, {user_key: 1, clicks: 2}]
 
   - name: the_cutoffs_leave_each_split_its_share
     model: split_cutoffs

@@ -19,6 +19,7 @@ select
     cases.subsession_key,
     cases.session_key,
     cases.history_until,
+    cases.history_at_start,
     items.item_id,
     counters.position = cases.clicked_position as is_clicked,
     coalesce(

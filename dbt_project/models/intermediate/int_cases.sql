@@ -20,11 +20,17 @@ select
     lists.origin,
     lists.session_id,
     lists.user_id,
+    lists.user_key,
     clicks.event_order,
     coalesce(clicks.step, cast(clicks.event_order as varchar)) as step,
     lists.row_id,
     lists.as_of,
     lists.history_until,
+    -- History up to here holds nothing of this session, whether or not the session is stored.
+    {{ add_microseconds('lists.history_until', 'coalesce(' ~ microseconds_between(
+        'lists.as_of', 'steps.last_time'
+    ) ~ ' - steps.session_us, 0)') }} as history_at_start,
+    clicks.is_past_cap,
     clicks.clicked_at,
     clicks.item_id as clicked_item_id,
     clicks.position as clicked_position,

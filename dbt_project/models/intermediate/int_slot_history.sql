@@ -9,9 +9,9 @@ with slots as (
     {% endif %}
 ),
 
-view_history as (select * from {{ ref('item_view_history') }}),
+view_history as ({{ of_listed_items(ref('item_view_history')) }}),
 
-touch_history as (select * from {{ ref('item_touch_history') }})
+touch_history as ({{ of_listed_items(ref('item_touch_history')) }})
 
 select
     slots.list_key,

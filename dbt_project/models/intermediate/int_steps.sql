@@ -47,7 +47,7 @@ select
     dwell_us,
     {% for action, name in step_actions().items() %}
         gaps_so_far_us - max(if(action = {{ literal(action) }}, gaps_so_far_us, null)) over in_order
-            as {{ name }}_us,
+            as since_{{ name }}_us,
     {% endfor %}
     cast(count(nullif(is_click, false)) over in_order as integer) as clicks_so_far,
     max(if(is_click, step_number, 0)) over in_order as last_click_step,

@@ -148,6 +148,7 @@ unit_tests:
       vars: {<<: *settings, layout: separate_events}
     given:
       - {input: ref('stg_clicks'), rows: [{list_key: 1}]}
+      - {input: ref('stg_listed_items'), rows: [{item_key: 7}, {item_key: 8}]}
       - {input: ref('item_touch_history'), rows: [{item_key: 7, known_at: "2024-01-02", clicks: 4}]}
       - input: ref('item_view_history')
         rows:

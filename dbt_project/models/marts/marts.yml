@@ -27,6 +27,42 @@ models:
       - {name: session_seconds, description: From the session's first event to its last one before the list.}
       - {name: filters, description: "Active filters, and any sort order chosen since the last click."}
       - {name: list_length, description: Slots in the list.}
+      - name: last_action
+        description: The action of the last step.
+        config: {meta: {group: recency}}
+      - name: action_before_last
+        description: The action of the step before it.
+        config: {meta: {group: recency}}
+      - name: last_frequency
+        description: How many events the last step groups.
+        config: {meta: {group: recency}}
+      - name: last_gap_seconds
+        description: The pause before the last step.
+        config: {meta: {group: recency}}
+      - name: last_action_seconds
+        description: How long the last step took.
+        config: {meta: {group: recency}}
+      - name: seconds_since_click
+        description: From the last click among the latest steps to as_of.
+        config: {meta: {group: recency}}
+      - name: steps_since_item
+        description: Steps since the last one on an item.
+        config: {meta: {group: recency}}
+      - name: items_touched
+        description: Distinct items among the latest steps.
+        config: {meta: {group: recency}}
+      - name: list_overlap
+        description: The share of this list that was in the session's previous one.
+        config: {meta: {group: recency}}
+      - name: mean_clicked_position
+        description: The mean slot of the session's clicks.
+        config: {meta: {group: order}}
+      - name: previous_clicked_position
+        description: The slot clicked on the previous list.
+        config: {meta: {group: order}}
+      - name: clicked_price_level
+        description: The mean log of the session's clicked prices over their lists' medians.
+        config: {meta: {group: prices}}
 
   - name: subsession_events
     description: One row per grouped step before a click, for the latest `steps_per_case` steps.
@@ -71,6 +107,138 @@ models:
       - {name: global_clicks, description: "As local_clicks, in other sessions and strictly before as_of."}
       - {name: global_interactions, description: "As local_interactions, in other sessions and strictly before as_of."}
       - {name: global_dwell_seconds, description: "As local_dwell_seconds, in other sessions and strictly before as_of."}
+      - name: slots_below
+        description: Slots after this one.
+        config: {meta: {group: order}}
+      - name: last_item_position
+        description: The slot of the item touched last, if it is listed.
+        config: {meta: {group: order}}
+      - name: offset_from_last
+        description: The slot less that of the item touched last.
+        config: {meta: {group: order}}
+      - name: offset_from_second_last
+        description: The slot less that of the item touched before the last one.
+        config: {meta: {group: order}}
+      - name: offset_from_latest_listed
+        description: The slot less that of the listed item touched most lately.
+        config: {meta: {group: order}}
+      - name: offset_from_last_click
+        description: The slot less that of the listed item clicked most lately.
+        config: {meta: {group: order}}
+      - name: offset_from_lowest_touched
+        description: The slot less the lowest touched one.
+        config: {meta: {group: order}}
+      - name: offset_from_touched_above
+        description: The slot less the nearest touched one above it.
+        config: {meta: {group: order}}
+      - name: price_to_cheapest_above
+        description: The log of the price over the lowest in earlier slots.
+        config: {meta: {group: order}}
+      - name: price_to_mean_above
+        description: The log of the price over the mean of earlier slots.
+        config: {meta: {group: order}}
+      - name: previous_position
+        description: The item's slot in the session's previous list.
+        config: {meta: {group: order}}
+      - name: previous_offset_from_click
+        description: That slot less the one clicked there. Negative means that it was skipped.
+        config: {meta: {group: order}}
+      - name: slots_moved
+        description: The slot less previous_position.
+        config: {meta: {group: order}}
+      - name: touch_rank
+        description: 1 for the item touched last, 2 for the one before, and so on.
+        config: {meta: {group: recency}}
+      - name: steps_since_touch
+        description: Steps since the last one on the item.
+        config: {meta: {group: recency}}
+      - name: steps_since_first_touch
+        description: Steps since the first one on the item, among the latest steps.
+        config: {meta: {group: recency}}
+      - name: last_touch_action
+        description: The action of the last step on the item.
+        config: {meta: {group: recency}}
+      - name: last_touch_frequency
+        description: How many events that step groups.
+        config: {meta: {group: recency}}
+      - name: touched_in_list
+        description: Slots of this list whose item was touched.
+        config: {meta: {group: recency}}
+      - name: local_views_to_list
+        description: local_views less the list's mean.
+        config: {meta: {group: recency}}
+      - name: seconds_since_touch
+        description: From the last event on the item to as_of.
+        config: {meta: {group: recency}}
+      - name: price_rank
+        description: 1 for the cheapest in the list.
+        config: {meta: {group: prices}}
+      - name: price_to_median
+        description: The log of the price over the list's median.
+        config: {meta: {group: prices}}
+      - name: price_to_touched
+        description: The log of the price over the mean of the touched slots.
+        config: {meta: {group: prices}}
+      - name: price_to_last_touched
+        description: The log of the price over that of the listed item touched most lately.
+        config: {meta: {group: prices}}
+      - name: price_to_clicked
+        description: The log of the price over the geometric mean of the session's clicks.
+        config: {meta: {group: prices}}
+      - name: price_to_last_clicked
+        description: The log of the price over that of the last click.
+        config: {meta: {group: prices}}
+      - name: click_rate
+        description: global_clicks over global_views plus 10.
+        config: {meta: {group: popularity}}
+      - name: click_rate_to_list
+        description: click_rate less the list's mean.
+        config: {meta: {group: popularity}}
+      - name: global_views_to_list
+        description: global_views over the list's mean, with one added to each.
+        config: {meta: {group: popularity}}
+      - name: views_last_hour
+        description: global_views in the last hour, or since the session began if that is longer.
+        config: {meta: {group: trends}}
+      - name: clicks_last_hour
+        description: global_clicks in the same window.
+        config: {meta: {group: trends}}
+      - name: click_rate_last_hour
+        description: Those clicks plus 0.25, over those views plus 5.
+        config: {meta: {group: trends}}
+      - name: click_rate_last_hour_to_list
+        description: That rate over the list's mean.
+        config: {meta: {group: trends}}
+      - name: views_last_day
+        description: global_views in the last day, or since the session began if that is longer.
+        config: {meta: {group: trends}}
+      - name: clicks_last_day
+        description: global_clicks in the same window.
+        config: {meta: {group: trends}}
+      - name: click_rate_last_day
+        description: Those clicks plus 0.25, over those views plus 5.
+        config: {meta: {group: trends}}
+      - name: click_rate_last_day_to_list
+        description: That rate over the list's mean.
+        config: {meta: {group: trends}}
+      - name: item_age_seconds
+        description: From the item's first view to the session's start, or 0.
+        config: {meta: {group: trends}}
+      - name: item_age_rank
+        description: 1 for the newest item in the list.
+        config: {meta: {group: trends}}
+      - name: user_views
+        description: Slots that held the item in the user's last 20 lists before this session.
+        config: {meta: {group: user}}
+      - name: user_clicks
+        description: The user's clicks on it before this session, if it is among those.
+        config: {meta: {group: user}}
+      - name: seconds_since_user_view
+        description: From the latest of those lists to as_of.
+        config: {meta: {group: user}}
+      - name: touches_by_*
+        description: Events of one action on the item, among the latest steps.
+        config: {meta: {group: recency}}
 
   - name: log_profile
     description: The log at a glance, one row per measure.

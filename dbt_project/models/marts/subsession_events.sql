@@ -14,7 +14,8 @@ select
         session_us / 1e6 as session_seconds,
         {{ seconds_between('first_time', 'last_time') }} as action_seconds,
         -- An undefined delta is zero, with a flag to tell it from a real zero.
-        {% for delta in ['gap', 'dwell'] + step_actions().values() | list %}
+        {% for name in ['gap', 'dwell'] + step_actions().values() | list %}
+            {% set delta = 'since_' ~ name if loop.index > 2 else name %}
             coalesce({{ delta }}_us, 0) / 1e6 as {{ delta }}_seconds,
             {{ delta }}_us is not null as has_{{ delta }},
         {% endfor %}

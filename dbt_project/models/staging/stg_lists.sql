@@ -28,6 +28,7 @@ select
     origin,
     session_id,
     user_id,
+    if(user_id is null, null, {{ surrogate_key(['user_id']) }}) as user_key,
     step,
     list_id,
     is_past_cap,

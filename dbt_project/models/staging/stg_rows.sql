@@ -24,7 +24,7 @@ with named as (
         {{ role_text('time') }} as time_text,
         {{ role_text('time_offset') }} as time_offset,
         {{ role_text('step') }} as step,
-        lower({{ role_text('action') }}) as named_action,
+        lower(nfc_normalize({{ role_text('action') }})) as named_action,
         {{ role_text('item') }} as reference,
         {{ role_text('shown') }} as shown,
         {{ role_text('prices') }} as prices,
