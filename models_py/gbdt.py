@@ -17,8 +17,8 @@ Vector = NDArray[np.float64]
 
 class GbdtConfig(Config, frozen=True):
     rounds: PositiveInt = 2000  # at most
-    patience: PositiveInt = 50  # rounds with no better validation loss before training stops
-    learning_rate: PositiveFloat = 0.08
+    patience: PositiveInt = 30  # rounds with no better validation loss before training stops
+    learning_rate: PositiveFloat = 0.1
     leaves: Annotated[int, Field(ge=2)] = 31
     smallest_leaf: PositiveInt = 50
     feature_share: Annotated[float, Field(gt=0, le=1)] = 0.5
@@ -120,14 +120,18 @@ class Gbdt(Reranker[GbdtConfig]):
         return columns
 
     def _categories(self, part: Part) -> list[Feature]:
-        return [each for each in self.schema.of(part, "category") if self.schema.size(each) <= self.config.largest_vocabulary]
+        return [
+            each
+            for each in self.schema.of(part, "category")
+            if self.schema.size(each) <= self.config.largest_vocabulary
+        ]
 
     def _rows(self, batch: Batch, wanted: Mask) -> Floats:
         """(wanted slots, columns)."""
         sides = []
         for part in self.parts:
             block = batch.block(part)
-            pieces = [block.numbers(self.schema.names(part, "number"))]
+            pieces: list[NDArray[Any]] = [block.numbers(self.schema.names(part, "number"))]
             pieces += [block.category(feature.name)[..., None] for feature in self._categories(part)]
             for feature in self.schema.of(part, "bag"):
                 holds = np.zeros((*block.mask.shape, len(feature.common_codes) + 1), bool)
@@ -154,7 +158,9 @@ class Gbdt(Reranker[GbdtConfig]):
         return Lists(rows[:filled], np.concatenate(is_clicked), np.concatenate(lengths))
 
     def _record(self, progress: Any) -> None:
-        entry = {"round": progress.iteration + 1} | {"validation_loss": each[2] for each in progress.evaluation_result_list}
+        entry = {"round": progress.iteration + 1}
+        if progress.evaluation_result_list:
+            entry["validation_loss"] = progress.evaluation_result_list[0][2]
         self.history.append(entry)
         if entry["round"] % 100 == 0:
             log.info(", ".join(f"{name.replace('_', ' ')} {value:.5g}" for name, value in entry.items()))

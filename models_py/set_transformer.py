@@ -32,13 +32,15 @@ class SetTransformer(NeuralReranker[SetTransformerConfig]):
     values_per_number = 4
 
     def numbers(self, block: Block, names: list[str]) -> Floats:
-        """Quantiles blur the small values that matter most, such as one slot below, so those get values of their own."""
+        """Quantiles blur the small values that matter most, such as one slot below, so two more views keep them."""
         quantiles, raw = block.quantiles(names), block.numbers(names)
         views = [2 * quantiles - 1, np.isnan(raw), np.tanh(raw), np.tanh(raw / 4)]
         return np.nan_to_num(np.concatenate(views, axis=2, dtype=np.float32))
 
     def optimizer(self) -> Any:
-        return keras.optimizers.AdamW(self.config.learning_rate, self.config.weight_decay, use_ema=True, ema_momentum=0.99)
+        return keras.optimizers.AdamW(
+            self.config.learning_rate, self.config.weight_decay, use_ema=True, ema_momentum=0.99
+        )
 
     def logits(self, inputs: dict[str, Tensor]) -> Tensor:
         config, layers = self.config, keras.layers

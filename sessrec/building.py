@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from sessrec.database import explain
+from sessrec.database import explain, frame
 from sessrec.errors import SessrecError
 from sessrec.workspace import Location, Workspace
 
@@ -46,7 +46,7 @@ def build(workspace: Location = None) -> pd.DataFrame:
 
 def profile(home: Workspace) -> pd.DataFrame:
     with home.connect() as db:
-        return db.sql("select measure, value from log_profile order by place, measure").df()
+        return frame(db, "select measure, value from log_profile order by place, measure")
 
 
 def run_dbt(home: Workspace, database: Path, *arguments: str, level: int = logging.INFO) -> None:

@@ -41,7 +41,10 @@ def init(
     """
     root = Path(folder).expanduser().resolve()
     if root.is_file() or any((root / name).exists() for name in OWN_FILES):
-        raise SessrecError(f"{root} {'is a file' if root.is_file() else 'already holds a workspace or a dbt project'}. Choose another folder.")
+        raise SessrecError(
+            f"{root} {'is a file' if root.is_file() else 'already holds a workspace or a dbt project'}. "
+            "Choose another folder."
+        )
     named = {role: [names] if isinstance(names, str) else names for role, names in (columns or {}).items()}
     check_roles(named)
     chosen = project_file.read_settings(settings or {})
@@ -50,7 +53,9 @@ def init(
     try:
         with connect() as db:
             files = {"logs": logs, "test_logs": test, "item_files": items}
-            sources = {name: describe(db, as_list(each), root / "frames" / name, encoding) for name, each in files.items()}
+            sources = {
+                name: describe(db, as_list(each), root / "frames" / name, encoding) for name, each in files.items()
+            }
             mapping, found = _map(db, sources, named, actions or {}, chosen)
         root.mkdir(parents=True, exist_ok=True)
         paths = {name: [source.as_setting(root) for source in each] for name, each in sources.items()}
@@ -79,7 +84,9 @@ def _map(
     if not sample.ask("count(*)"):
         raise SessrecError(f"{sample.name} is empty: it has no rows that can be read below its header.")
     mapping, found = map_log(sample, named, actions, chosen.get("list_separator"))
-    needed = [column for role, column in mapping["columns"].items() if role in ("session", "time", "action", "item", "shown")]
+    needed = [
+        column for role, column in mapping["columns"].items() if role in ("session", "time", "action", "item", "shown")
+    ]
     for name in ("logs", "test_logs"):
         sources[name] = in_columns_of(db, first, sources[name], needed)
     if not sources["item_files"]:
@@ -90,10 +97,14 @@ def _map(
 
 def _describe(mapping: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
     lines = {"layout": mapping["layout"]}
-    lines |= {role: column if isinstance(column, str) else " + ".join(column) for role, column in mapping["columns"].items()}
+    lines |= {
+        role: column if isinstance(column, str) else " + ".join(column) for role, column in mapping["columns"].items()
+    }
     for name in ("context", "slot_values", "item_attributes"):
         lines[name] = ", ".join(f"{entry['column']} ({entry['type']})" for entry in mapping[name].values())
     for kind in sorted(set(mapping["actions"].values())):
         lines[f"{kind} actions"] = ", ".join(action for action, each in mapping["actions"].items() if each == kind)
     lines |= {name: str(value) for name, value in settings.items() if value != project_file.DEFAULTS[name]}
-    return "\n".join(["The mapping, which dbt_project.yml keeps:", *(f"  {name:16} {text}" for name, text in lines.items() if text)])
+    return "\n".join(
+        ["The mapping, which dbt_project.yml keeps:", *(f"  {name:16} {text}" for name, text in lines.items() if text)]
+    )

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
+import pandas as pd
 
 from sessrec.errors import SessrecError
 
@@ -50,6 +51,10 @@ def explain(message: str) -> str:
 
 def one_row(db: Connection, query: str, *parameters: object) -> tuple[Any, ...]:
     return db.execute(query, parameters).fetchall()[0]
+
+
+def frame(db: Connection, query: str) -> pd.DataFrame:
+    return db.execute(query).df()
 
 
 def column_types(db: Connection, relation: str) -> dict[str, str]:

@@ -44,7 +44,9 @@ class Encoders(BaseModel):
         for feature, values in counts.items():
             vocabulary = codes.setdefault(feature.vocabulary or "", {})
             in_order = [vocabulary.setdefault(value, len(vocabulary) + UNSEEN + 1) for value in values]
-            kept.append(feature.model_copy(update={"common_codes": tuple(in_order[: COMMON_VALUES * (feature.kind == "bag")])}))
+            kept.append(
+                feature.model_copy(update={"common_codes": tuple(in_order[: COMMON_VALUES * (feature.kind == "bag")])})
+            )
         vocabularies = {name: list(vocabulary) for name, vocabulary in codes.items()}
         return cls(features=tuple(kept), longest_list=longest_list, vocabularies=vocabularies, landmarks=landmarks)
 
@@ -59,7 +61,9 @@ class Encoders(BaseModel):
         distinct, places = np.unique(values, return_inverse=True)
         upper = np.interp(distinct, landmarks, QUANTILES)
         lower = -np.interp(-distinct, -landmarks[::-1], -QUANTILES[::-1])
-        scaled: NDArray[np.float64] = np.select([distinct == landmarks[0], distinct == landmarks[-1]], [0, 1], (upper + lower) / 2)
+        scaled: NDArray[np.float64] = np.select(
+            [distinct == landmarks[0], distinct == landmarks[-1]], [0, 1], (upper + lower) / 2
+        )
         return scaled.astype(np.float32)[places]
 
     def encode(self, part: str, name: str, values: pa.Array) -> Codes:

@@ -66,10 +66,16 @@ def _test_rankings(home: Workspace, run: Run, snapshot: Snapshot) -> Path:
             raise SessrecError(f"The log now has no test case past the cut-off of run {run.id}. Train again.")
         add_scores(snapshot, run.members)
         target = snapshot.folder / "rankings.parquet"
-        write_rankings(with_baselines(run.model, run.load_model()), SnapshotCases(snapshot, run.encoders, snapshot.splits["test"]), target)
+        write_rankings(
+            with_baselines(run.model, run.load_model()),
+            SnapshotCases(snapshot, run.encoders, snapshot.splits["test"]),
+            target,
+        )
         return target
     if not run.predictions.exists():
-        raise SessrecError(f"Run {run.id} had no test cases. Raise test_share in dbt_project.yml, run dbt run, and train again.")
+        raise SessrecError(
+            f"Run {run.id} had no test cases. Raise test_share in dbt_project.yml, run dbt run, and train again."
+        )
     return run.predictions
 
 

@@ -34,7 +34,9 @@ def find_features(db: Connection, lineage: Lineage, table: str) -> list[Feature]
                 continue
             # Filters and item attributes name the same things, so all bags share their codes.
             vocabulary = {"number": None, "category": name, "bag": "(bags)"}[kind]
-            features.append(Feature(part=part, name=name, kind=kind, group=marks.get("group", "base"), vocabulary=vocabulary))
+            features.append(
+                Feature(part=part, name=name, kind=kind, group=marks.get("group", "base"), vocabulary=vocabulary)
+            )
     return features
 
 

@@ -27,7 +27,8 @@ def find_members(home: Workspace, names: Sequence[str], lineage: Lineage) -> lis
     for run in members:
         if not fits(run):
             raise SessrecError(
-                f"Run {run.id} cannot be combined: it is refitted, a blend, or from another table or build. Train it again."
+                f"Run {run.id} cannot be combined: it is refitted, a blend, or from another table or build. "
+                "Train it again."
             )
     if len(members) < 2:
         raise SessrecError("There must be two runs to combine. Train them, and name them with: --set runs=FIRST,SECOND")
@@ -54,7 +55,9 @@ def add_scores(snapshot: Snapshot, members: Sequence[Run]) -> None:
         with pq.ParquetWriter(file, pa.schema({run.id: pa.float32()})) as writer:
             for batch, _ in SnapshotCases(snapshot, run.encoders, everything).batches(512):
                 scores = np.asarray(model.score(batch), np.float32)[batch.candidates.mask]
-                writer.write_table(pa.table({run.id: np.log(scores + np.float32(1e-9)) if run.gives_probabilities else scores}))
+                writer.write_table(
+                    pa.table({run.id: np.log(scores + np.float32(1e-9)) if run.gives_probabilities else scores})
+                )
     wider = snapshot.folder / "wider.parquet"
     with connect(memory_limit="2GB") as db:
         joined = " positional join ".join([snapshot.table("candidates"), *map(parquet, files)])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from sessrec.database import Connection
+from sessrec.database import Connection, frame
 from sessrec.scoring import BEST_FIRST
 
 CUTOFFS = (5, 10, 20)
@@ -13,7 +13,7 @@ RESAMPLES = 2000
 
 def case_outcomes(db: Connection, rankings: str) -> pd.DataFrame:
     """From slots to cases. A list's other clicks are taken out first, so that they count against no one."""
-    return db.sql(f"""
+    query = f"""
         with ranked as (
             select
                 * replace (row_number() over (one_case order by {BEST_FIRST}) as rank),
@@ -34,7 +34,8 @@ def case_outcomes(db: Connection, rankings: str) -> pd.DataFrame:
         from ranked
         group by all
         order by model, subsession_key
-    """).df()
+    """
+    return frame(db, query)
 
 
 def summarise(cases: pd.DataFrame, has_probabilities: bool) -> dict[str, float]:
@@ -64,13 +65,15 @@ def _by_position(clicked: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
     """Positions as classes, over those that are clicked or predicted. An undefined ratio is 0."""
     clicked, predicted = np.asarray(clicked, int), np.asarray(predicted, int)
     size = max(clicked.max(), predicted.max()) + 1
-    support, guesses, hits = (np.bincount(each, minlength=size) for each in (clicked, predicted, clicked[clicked == predicted]))
+    support, guesses, hits = (
+        np.bincount(each, minlength=size) for each in (clicked, predicted, clicked[clicked == predicted])
+    )
     scores = {
         "precision": hits / np.maximum(guesses, 1),
         "recall": hits / np.maximum(support, 1),
         "f1": 2 * hits / np.maximum(support + guesses, 1),
     }
-    weights = {"macro": support + guesses > 0, "weighted": support}
+    weights = {"macro": np.sign(support + guesses), "weighted": support}
     return {f"{mean}_{name}": np.average(scores[name], weights=weights[mean]) for mean in weights for name in scores}
 
 

@@ -38,4 +38,6 @@ def _as_text(db: Connection, rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRe
 
     headers = db.sql(f"select {', '.join(guarded(literal(name)) for name in rows.columns)}").fetchall()[0]
     cells = (guarded(f"#{place}") if kind.id == "varchar" else f"#{place}" for place, kind in enumerate(rows.types, 1))
-    return rows.project(", ".join(f"{cell} as {identifier(header)}" for cell, header in zip(cells, headers, strict=True)))
+    return rows.project(
+        ", ".join(f"{cell} as {identifier(header)}" for cell, header in zip(cells, headers, strict=True))
+    )

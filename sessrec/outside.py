@@ -21,11 +21,17 @@ ORDERS = {
 def add_outside_rankings(db: Connection, model: str, predictions: sources.Log, scratch: Path) -> None:
     """Add rows to `rankings`. Items that the file leaves out follow the others in the order shown."""
     files = sources.describe(db, [predictions], scratch / "baseline", "utf-8")
-    sources.load(db, sources.in_columns_of(db, ["session_id", "step", "item_id", *ORDERS], files, ["session_id", "step"]), "outside")
+    sources.load(
+        db,
+        sources.in_columns_of(db, ["session_id", "step", "item_id", *ORDERS], files, ["session_id", "step"]),
+        "outside",
+    )
     columns = sources.own_columns(db, "outside")
     order = next((name for name in ORDERS if name in columns), None)
     if order is None or (order != "item_recommendations" and "item_id" not in columns):
-        raise SessrecError(f"The baseline needs item_id with rank or score, or item_recommendations. Found: {', '.join(columns)}.")
+        raise SessrecError(
+            f"The baseline needs item_id with rank or score, or item_recommendations. Found: {', '.join(columns)}."
+        )
     db.execute(f"""
         insert into rankings by name
         with given as (
@@ -46,4 +52,6 @@ def add_outside_rankings(db: Connection, model: str, predictions: sources.Log, s
     if not covered:
         raise SessrecError("The baseline ranks none of the test cases. Its session_id and step must be the log's.")
     if covered < cases:
-        log.warning("The baseline ranks %s of %s test cases. The rest keep the order shown.", f"{covered:,}", f"{cases:,}")
+        log.warning(
+            "The baseline ranks %s of %s test cases. The rest keep the order shown.", f"{covered:,}", f"{cases:,}"
+        )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sessrec import project_file
 from sessrec.batching import SnapshotCases
-from sessrec.database import Connection, column_types, connect, identifier, literal, parquet
+from sessrec.database import Connection, column_types, connect, frame, identifier, literal, parquet
 from sessrec.errors import SessrecError
 from sessrec.logs import sources
 from sessrec.logs.sample import Sample
@@ -69,15 +69,22 @@ def predict(
             _write_cases(db, chosen, snapshot)
         add_scores(snapshot, chosen.members)
         rankings = snapshot.folder / "rankings.parquet"
-        write_rankings({chosen.model: chosen.load_model()}, SnapshotCases(snapshot, chosen.encoders, snapshot.splits["test"]), rankings, explain)
+        write_rankings(
+            {chosen.model: chosen.load_model()},
+            SnapshotCases(snapshot, chosen.encoders, snapshot.splits["test"]),
+            rankings,
+            explain,
+        )
         with connect() as db:
-            db.execute(f"create view rankings as from {parquet(rankings)} where {f'rank <= {int(top)}' if top else 'true'}")
+            db.execute(
+                f"create view rankings as from {parquet(rankings)} where {f'rank <= {int(top)}' if top else 'true'}"
+            )
             db.execute(f"create view times as from {parquet(snapshot.folder / 'times.parquet')}")
             db.execute(f"create table result as {FORMATS[format]}")
             if output is not None:
                 write(db, db.table("result"), Path(output))
                 log.info("Wrote %s lists to %s.", f"{len(snapshot.splits['test']):,}", output)
-            return db.table("result").df()
+            return frame(db, "from result")
 
 
 def _load_request(db: Connection, run: Run, files: Sequence[sources.Source]) -> None:
@@ -93,8 +100,16 @@ def _load_request(db: Connection, run: Run, files: Sequence[sources.Source]) -> 
     if "shown" in roles:
         found = Sample(db, "request", "", project_file.DEFAULTS["missing_values"]).separator(roles["shown"])
         trained = settings["list_separator"]
-        if found not in (None, trained) and not db.sql(f"from request where contains({identifier(roles['shown'])}, {literal(trained)}) limit 1").fetchall():
-            raise SessrecError(f"These lists are separated by '{found}', and the log's by '{trained}'. Write them alike, or as JSON arrays.")
+        if (
+            found not in (None, trained)
+            and not db.sql(
+                f"from request where contains({identifier(roles['shown'])}, {literal(trained)}) limit 1"
+            ).fetchall()
+        ):
+            raise SessrecError(
+                f"These lists are separated by '{found}', and the log's by '{trained}'. "
+                "Write them alike, or as JSON arrays."
+            )
     absent = "".join(f"null::varchar as {identifier(name)}, " for name in expected if name not in given)
     db.execute(f"create or replace temp view raw_events as select rowid, *, {absent} 'request' as _origin from request")
 
@@ -105,7 +120,9 @@ def _write_cases(db: Connection, run: Run, snapshot: Snapshot) -> None:
         log.warning("Left out %s rows: %s.", f"{count:,}", reason)
     snapshot.write(db, _every_case(db, run), table_features([run]), "if(clicked_item_id is null, 'test', 'unused')")
     if not snapshot.splits:
-        raise SessrecError("There is nothing to predict: every list has its click. Leave the item empty on the clicks to predict.")
+        raise SessrecError(
+            "There is nothing to predict: every list has its click. Leave the item empty on the clicks to predict."
+        )
     times = "select row_id, time_text as timestamp from stg_rows semi join subsessions using (row_id)"
     db.execute(f"copy ({times}) to {literal(snapshot.folder / 'times.parquet')}")
 
@@ -114,7 +131,9 @@ def _every_case(db: Connection, run: Run) -> str:
     """The run's table, and after it the cases that its filter leaves out: a list is ranked whoever saw it."""
     if run.table == "subsessions":
         return run.table
-    added = {feature.name for feature in table_features([run]) if feature.part == "cases"} - {*column_types(db, "subsessions")}
+    added = {feature.name for feature in table_features([run]) if feature.part == "cases"} - {
+        *column_types(db, "subsessions")
+    }
     if any(model.code is None for model in run.lineage.values()) and not added:
         return "subsessions"
     if run.lineage[run.table].code is None:
@@ -123,5 +142,8 @@ def _every_case(db: Connection, run: Run) -> str:
             "Make it a view or a dbt model, and train again."
         )
     table = identifier(run.table)
-    db.execute(f"create temp view _every_case as from {table} union all by name from subsessions anti join {table} using (subsession_key)")
+    db.execute(
+        f"create temp view _every_case as from {table} union all by name "
+        f"from subsessions anti join {table} using (subsession_key)"
+    )
     return "_every_case"

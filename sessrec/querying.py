@@ -21,7 +21,9 @@ RUNS = pa.schema(
 METRICS = pa.schema(dict.fromkeys(["run", "split", "metric"], pa.string()) | {"value": pa.float64()})
 
 
-def sql(statement: str, *, output: str | Path | None = None, limit: int | None = None, workspace: Location = None) -> pd.DataFrame:
+def sql(
+    statement: str, *, output: str | Path | None = None, limit: int | None = None, workspace: Location = None
+) -> pd.DataFrame:
     """The statement's rows, or with `output` nothing but that file. The database is held for this statement only."""
     if output is not None:
         check_target(Path(output))
@@ -39,12 +41,15 @@ def sql(statement: str, *, output: str | Path | None = None, limit: int | None =
         if output is not None:
             write(db, rows, Path(output))
             return pd.DataFrame()
-        return (rows if limit is None else rows.limit(limit)).df()
+        result: pd.DataFrame = (rows if limit is None else rows.limit(limit)).df()
+        return result
 
 
 def _add_runs(db: Connection, home: Workspace) -> None:
     runs = list_runs(home)
-    rows = [run.model_dump() | {"run": run.id, "table_name": run.table, "config": json.dumps(run.config)} for run in runs]
+    rows = [
+        run.model_dump() | {"run": run.id, "table_name": run.table, "config": json.dumps(run.config)} for run in runs
+    ]
     db.register("runs", pa.Table.from_pylist(rows, RUNS))
     metrics = [
         {"run": run.id, "split": split, "metric": metric, "value": value}
@@ -53,6 +58,10 @@ def _add_runs(db: Connection, home: Workspace) -> None:
         for metric, value in values.items()
     ]
     db.register("run_metrics", pa.Table.from_pylist(metrics, METRICS))
-    kept = [f"select {literal(run.id)} as run, * from {parquet(run.predictions)}" for run in runs if run.predictions.exists()]
+    kept = [
+        f"select {literal(run.id)} as run, * from {parquet(run.predictions)}"
+        for run in runs
+        if run.predictions.exists()
+    ]
     if kept:
         db.execute(f"create temp view run_predictions as {' union all by name '.join(kept)}")

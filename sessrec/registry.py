@@ -30,7 +30,11 @@ def models(workspace: Location = None) -> pd.DataFrame:
         home = None
     found = {name: find_model(name, home) for name in _names(home)}
     return pd.DataFrame(
-        {"model": name, "description": (model.__doc__ or "").partition("\n")[0], "settings": model.config_type().model_dump()}
+        {
+            "model": name,
+            "description": (model.__doc__ or "").partition("\n")[0],
+            "settings": model.config_type().model_dump(),
+        }
         for name, model in found.items()
     )
 
@@ -98,5 +102,7 @@ def _load_file(file: Path) -> ModelType:
         if issubclass(each, Reranker) and each.__module__ == spec.name and not inspect.isabstract(each)
     ]
     if len(found) != 1:
-        raise SessrecError(f"{file} must define one subclass of models_py.Reranker with a score method; it has {len(found)}.")
+        raise SessrecError(
+            f"{file} must define one subclass of models_py.Reranker with a score method; it has {len(found)}."
+        )
     return found[0]

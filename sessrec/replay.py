@@ -24,7 +24,9 @@ def replay(db: Connection, lineage: Lineage, *, with_history: bool = False) -> N
 
 
 def read_cutoffs(db: Connection) -> dict[str, str | None]:
-    cutoffs: dict[str, str | None] = db.sql(f"select columns(*)::varchar from {CUTOFFS}").to_arrow_table().to_pylist()[0]
+    cutoffs: dict[str, str | None] = (
+        db.sql(f"select columns(*)::varchar from {CUTOFFS}").to_arrow_table().to_pylist()[0]
+    )
     return cutoffs
 
 

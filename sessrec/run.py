@@ -112,7 +112,9 @@ def find_run(home: Workspace, wanted: "str | Run | None") -> Run:
         raise SessrecError(f"{home.root} has no runs yet. Make one with: sessrec train")
     matching = [run for run in runs if wanted in (None, run.name)]
     if not matching:
-        raise SessrecError(f"There is no run {wanted}. The latest are: {', '.join(run.name or run.id for run in runs[-5:])}")
+        raise SessrecError(
+            f"There is no run {wanted}. The latest are: {', '.join(run.name or run.id for run in runs[-5:])}"
+        )
     log.info("Using run %s, the latest%s.", matching[-1].id, f" named {wanted}" if wanted else "")
     return matching[-1]
 

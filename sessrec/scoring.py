@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from models_py import Reranker
 from models_py.core.data import Floats, Mask
 from sessrec.batching import SnapshotCases
-from sessrec.database import connect, parquet, literal
+from sessrec.database import connect, literal, parquet
 from sessrec.errors import SessrecError
 
 BATCH_CASES = 512
@@ -22,7 +22,9 @@ BEST_FIRST = "score desc nulls last, position"
 SCORES = pa.schema({"model": pa.string(), "_case": pa.int64(), "_place": pa.int64(), "score": pa.float32()})
 
 
-def write_rankings(models: Mapping[str, Reranker[Any]], cases: SnapshotCases, target: Path, explain: bool = False) -> None:
+def write_rankings(
+    models: Mapping[str, Reranker[Any]], cases: SnapshotCases, target: Path, explain: bool = False
+) -> None:
     """A Parquet file with one row per model, case and slot."""
     snapshot = cases.snapshot
     scores = snapshot.folder / "scores.parquet"
@@ -35,7 +37,9 @@ def write_rankings(models: Mapping[str, Reranker[Any]], cases: SnapshotCases, ta
             for name, model in models.items():
                 values = _checked(name, np.asarray(model.score(batch), np.float32), shown)
                 columns = [pa.repeat(name, len(case)), case + first, slot + 1, values]
-                writer.write_table(pa.table(columns + ([_reasons(model.explain(batch), shown)] if explain else []), schema=schema))
+                writer.write_table(
+                    pa.table(columns + ([_reasons(model.explain(batch), shown)] if explain else []), schema=schema)
+                )
             first += len(shown)
     with connect(memory_limit="2GB") as db:
         db.execute(f"""

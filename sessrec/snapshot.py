@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from models_py import Feature
 from models_py.core.data import Part
-from sessrec.database import Connection, parquet, identifier, literal, one_row
+from sessrec.database import Connection, identifier, literal, one_row, parquet
 from sessrec.errors import SessrecError
 from sessrec.features import TABLES
 

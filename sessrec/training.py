@@ -12,7 +12,7 @@ from typing import Any
 
 from models_py import Reranker
 from sessrec.batching import SnapshotCases
-from sessrec.database import connect, parquet, literal, one_row
+from sessrec.database import connect, literal, one_row, parquet
 from sessrec.encoding import Encoders
 from sessrec.errors import SessrecError
 from sessrec.features import choose_features, find_features
@@ -63,9 +63,16 @@ def train(
         _require_cases(snapshot, table, has_lists=lineage["raw_events"].settings["layout"] != "no_lists")
         if members:
             add_scores(snapshot, members)
-            features, config = score_features(members), config.model_copy(update={"runs": tuple(run.id for run in members)})
+            features, config = (
+                score_features(members),
+                config.model_copy(update={"runs": tuple(run.id for run in members)}),
+            )
         splits = snapshot.splits
-        log.info("Training %s. Cases: %s.", model, ", ".join(f"{len(splits[s]):,} {s}" for s in sorted(splits, key=lambda s: splits[s].start)))
+        log.info(
+            "Training %s. Cases: %s.",
+            model,
+            ", ".join(f"{len(splits[s]):,} {s}" for s in sorted(splits, key=lambda s: splits[s].start)),
+        )
         encoders = Encoders.fit(snapshot, features, splits["train"])
         cases = {split: SnapshotCases(snapshot, encoders, span) for split, span in splits.items()}
         fitted = kind(config, encoders.model_schema, seed)
@@ -73,7 +80,9 @@ def train(
         history = fitted.history
 
         with draft_folder(home, run_id) as draft:
-            metrics = {"validation": _measure({model: fitted}, cases["validation"], snapshot.folder / "validation.parquet")}
+            metrics = {
+                "validation": _measure({model: fitted}, cases["validation"], snapshot.folder / "validation.parquet")
+            }
             if "test" in cases:
                 metrics["test"] = _measure(with_baselines(model, fitted), cases["test"], draft / "predictions.parquet")
             if refit:
@@ -110,9 +119,13 @@ def train(
 
 def _require_cases(snapshot: Snapshot, table: str, has_lists: bool) -> None:
     if not has_lists:
-        raise SessrecError("The log has no shown lists, so there is nothing to re-rank. Name them with: --column shown=NAME")
+        raise SessrecError(
+            "The log has no shown lists, so there is nothing to re-rank. Name them with: --column shown=NAME"
+        )
     if not {"train", "validation"} <= snapshot.splits.keys():
-        counts = ", ".join(f"{len(snapshot.splits.get(split, ()))} {split}" for split in ("train", "validation", "test"))
+        counts = ", ".join(
+            f"{len(snapshot.splits.get(split, ()))} {split}" for split in ("train", "validation", "test")
+        )
         raise SessrecError(
             f"{table} has too few clicks to split: {counts}. "
             "Use a longer log, or change the split settings in dbt_project.yml and run dbt run."

@@ -17,7 +17,9 @@ def store(simulated, tmp_path_factory):
     """A built workspace with its log inside. Tests may add runs to it, and nothing else."""
     folder = tmp_path_factory.mktemp("store") / "ws"
     folder.mkdir()
-    return built(folder, write_csv(folder / "log.csv", simulated[0]), items=write_csv(folder / "items.csv", simulated[1]))
+    return built(
+        folder, write_csv(folder / "log.csv", simulated[0]), items=write_csv(folder / "items.csv", simulated[1])
+    )
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 ITEM_ACTIONS = ("click", "image", "info")
 COLUMNS = ["user_id", "session_id", "timestamp", "step", "action", "reference", "device", "filters", "shown", "prices"]
@@ -17,7 +18,10 @@ def random_log(seed, sessions=40, separate_lists=False):
             time += chance.choice([0, 0, 1, 2, 5])
             if row is None or chance.random() > 0.3:
                 action = chance.choice(["click", "click", "image", "image", "info", "search", "sort", "filter"])
-                row = {"action": action, "reference": chance.choice(items if action in ITEM_ACTIONS else ["a", "b", "unknown"])}
+                row = {
+                    "action": action,
+                    "reference": chance.choice(items if action in ITEM_ACTIONS else ["a", "b", "unknown"]),
+                }
                 row |= {"shown": "", "prices": "", "filters": chance.choice(["", "a", "b|c"])}
                 if (action == "click" and not separate_lists) or (action in ("search", "info") and separate_lists):
                     shown = chance.choices(items, k=chance.randint(1, 5))
@@ -78,7 +82,16 @@ def clean(rows, cap_events, cap_lists):
             seen.append(row)
             prices = [float(price) for price in row["prices"].split("|") if price]
             filters = set(row["filters"].split("|")) - {""}
-            event = Event(row["session_id"], row["timestamp"], row["step"], row["action"], row["reference"], filters, shown, prices)
+            event = Event(
+                row["session_id"],
+                row["timestamp"],
+                row["step"],
+                row["action"],
+                row["reference"],
+                filters,
+                shown,
+                prices,
+            )
             sessions.setdefault(event.session, []).append(event)
     for events in sessions.values():
         events.sort(key=lambda event: event.step)
@@ -91,7 +104,12 @@ def group(events):
     steps = []
     for event in events:
         name = "filter" if event.action == "sort" else event.action
-        if not steps or event.action == "click" or event.shown or (steps[-1].name, steps[-1].reference) != (name, event.reference):
+        if (
+            not steps
+            or event.action == "click"
+            or event.shown
+            or (steps[-1].name, steps[-1].reference) != (name, event.reference)
+        ):
             steps.append(Step())
         steps[-1].events.append(event)
     return steps
@@ -102,13 +120,13 @@ def counters(events, item):
         "views": sum(event.shown.count(item) for event in events),
         "clicks": sum(event.item == item and event.action == "click" for event in events),
         "interactions": sum(event.item == item and event.action != "click" for event in events),
-        "dwell_seconds": sum(b.time - a.time for a, b in zip(events, events[1:], strict=False) if a.item == item),
+        "dwell_seconds": sum(b.time - a.time for a, b in pairwise(events) if a.item == item),
     }
 
 
 def describe_step(steps, i, actions):
     step = steps[i]
-    gaps = [0] + [b.time - a.end for a, b in zip(steps, steps[1:], strict=False)]
+    gaps = [0] + [b.time - a.end for a, b in pairwise(steps)]
     row = {
         "step_number": i + 1,
         "action": step.name,
@@ -136,7 +154,9 @@ def features(rows, lag=0, steps_per_case=25, cap_events=5000, cap_lists=200, sto
     cases = {}
     for name, events in sessions.items():
         for click in (event for event in events if event.action == "click"):
-            lists = [click] if click.shown else [e for e in events if e.step < click.step and click.reference in e.shown]
+            lists = (
+                [click] if click.shown else [e for e in events if e.step < click.step and click.reference in e.shown]
+            )
             if not lists:
                 continue
             shown = lists[-1]

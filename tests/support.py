@@ -17,7 +17,9 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real logs in 
 
 def run(*command, cwd, ok=True, **options):
     """One of the installed commands. Whatever happens, a user never sees a traceback."""
-    done = subprocess.run([BIN / command[0], *map(str, command[1:])], cwd=cwd, capture_output=True, text=True, **options)
+    done = subprocess.run(
+        [BIN / command[0], *map(str, command[1:])], cwd=cwd, capture_output=True, text=True, **options
+    )
     assert "Traceback" not in done.stdout + done.stderr
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     return done

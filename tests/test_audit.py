@@ -11,7 +11,7 @@ CASE_COLUMNS = {
     "final_length": "(select count(*) from {{ ref('stg_events') }} as e where e.session_key = cases.session_key)",
     "until_click": "epoch(cases.clicked_at) - epoch(cases.as_of)",
     "with_this_click": "avg(cases.clicked_position) over (partition by cases.session_key order by cases.event_order)",
-    "other_sessions": "count(*) over (order by cases.as_of range between unbounded preceding and interval 1 second preceding)",
+    "other_sessions": "rank() over (order by cases.as_of)",
     "from_raw": "(select log.session_size::int from {{ ref('raw_events') }} as log where log.rowid = cases.row_id)",
     "honest": """avg(cases.clicked_position) over (
         partition by cases.session_key order by cases.event_order rows between unbounded preceding and 1 preceding)""",
@@ -32,7 +32,9 @@ def planted(simulated, tmp_path_factory):
     workspace = tmp_path_factory.mktemp("audit") / "ws"
     sessrec.init(workspace, log, columns={"context": "clicked_copy"})
     models = workspace / "dbt_project" / "models"
-    (models / "history" / "all_clicks.sql").write_text("select item_key, max(clicks) as clicks from {{ ref('item_touch_history') }} group by 1")
+    (models / "history" / "all_clicks.sql").write_text(
+        "select item_key, max(clicks) as clicks from {{ ref('item_touch_history') }} group by 1"
+    )
     (models / "marts" / "mine.sql").write_text("select *, clicked_position % 2 as parity from {{ ref('subsessions') }}")
     columns = "".join(f"{sql} as {name},\n" for name, sql in CASE_COLUMNS.items())
     edit(models / "marts" / "subsessions.sql", "cases.earlier_clicks,", columns + "cases.earlier_clicks,")
@@ -67,7 +69,14 @@ def test_a_planted_leak_is_named(planted, subject, test):
 
 def test_nothing_honest_is_accused(planted):
     accused = {subject.rpartition(".")[2] for subject in planted[1].query("verdict == 'leak'")["subject"]}
-    leaky = {*CASE_COLUMNS, "context_clicked_copy_value", "whole_log_in_history", "not_strict", "parity", "session_size"}
+    leaky = {
+        *CASE_COLUMNS,
+        "context_clicked_copy_value",
+        "whole_log_in_history",
+        "not_strict",
+        "parity",
+        "session_size",
+    }
     assert accused <= leaky - {"honest"}
     [unused] = planted[1].query("verdict == 'warning'").itertuples()
     assert (unused.subject, "next event's time" in unused.detail) == ("next_seen", True)

@@ -88,10 +88,15 @@ def test_predict_names_what_its_file_lacks(store, simulated):
 
 def test_a_locked_database(workspace):
     hold = "import duckdb; db = duckdb.connect('sessrec.duckdb'); print(flush=True); input()"
-    with subprocess.Popen([sys.executable, "-c", hold], cwd=workspace, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+    with subprocess.Popen(
+        [sys.executable, "-c", hold], cwd=workspace, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as holder:
         holder.stdout.readline()
         for command in (["build"], ["train", "--model", "pos"], ["sql", "select 1"]):
-            assert f"locked by another process (PID {holder.pid})" in run("sessrec", *command, cwd=workspace, ok=False).stderr
+            assert (
+                f"locked by another process (PID {holder.pid})"
+                in run("sessrec", *command, cwd=workspace, ok=False).stderr
+            )
         holder.communicate(b"\n")
 
 
@@ -134,7 +139,8 @@ def test_a_killed_training_leaves_no_run(workspace):
     (workspace / "models_py").mkdir()
     (workspace / "models_py/slow.py").write_text(
         "import time\nfrom models_py.pos import Position\n"
-        "class Slow(Position):\n    def save(self, folder):\n        open('saving', 'w').close()\n        time.sleep(60)\n"
+        "class Slow(Position):\n    def save(self, folder):\n        open('saving', 'w').close()\n        "
+        "time.sleep(60)\n"
     )
     with subprocess.Popen([BIN / "sessrec", "train", "--model", "slow"], cwd=workspace) as training:
         while not (workspace / "saving").exists() and training.poll() is None:
@@ -145,7 +151,11 @@ def test_a_killed_training_leaves_no_run(workspace):
 
 
 def test_a_join_that_multiplies_rows_is_caught(workspace):
-    edit(workspace / "dbt_project/models/marts/subsession_candidates.sql", "from candidates", "from candidates cross join range(2)")
+    edit(
+        workspace / "dbt_project/models/marts/subsession_candidates.sql",
+        "from candidates",
+        "from candidates cross join range(2)",
+    )
     run("dbt", "run", "-s", "subsession_candidates", cwd=workspace)
     with pytest.raises(SessrecError, match="join that matches several rows"):
         sessrec.train(model="pos", workspace=workspace)

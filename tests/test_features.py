@@ -39,12 +39,17 @@ def assert_matches(db, expected, rejected):
     assert sorted((case["session_id"], case["step"]) for case in cases) == sorted(expected)
     assert len(cases) > 10
     for case in cases:
-        own = ([row for row in table if row["subsession_key"] == case["subsession_key"]] for table in (events, candidates))
+        own = (
+            [row for row in table if row["subsession_key"] == case["subsession_key"]] for table in (events, candidates)
+        )
         wanted_case, *wanted_rows = expected[case["session_id"], case["step"]]
         for found, wanted in zip(([case], *own), ([wanted_case], *wanted_rows), strict=True):
             assert [{name: row[name] for name in each} for row, each in zip(found, wanted, strict=True)] == wanted
     assert dict(db.sql("select reason, count(*) from rejected_rows group by 1").fetchall()) == Counter(rejected)
-    counts = (db.sql(f"select count(*) from {table}").fetchall()[0][0] for table in ("raw_events", "stg_events", "rejected_rows"))
+    counts = (
+        db.sql(f"select count(*) from {table}").fetchall()[0][0]
+        for table in ("raw_events", "stg_events", "rejected_rows")
+    )
     assert next(counts) == sum(counts)
 
 
@@ -73,7 +78,10 @@ def test_the_same_sql_matches_on_other_logs(setup, seed, tmp_path):
 @pytest.mark.parametrize("prefix", ["new", ""], ids=["new sessions", "sessions whose ids are stored"])
 def test_scored_sessions_see_the_store_but_not_each_other_or_themselves(setup, prefix, tmp_path):
     workspace, stored, separate_lists, options = setup
-    log = [row | {"session_id": prefix + row["session_id"]} for row in reference.random_log(9, separate_lists=separate_lists)]
+    log = [
+        row | {"session_id": prefix + row["session_id"]}
+        for row in reference.random_log(9, separate_lists=separate_lists)
+    ]
     with workspace.connect() as db:
         lineage = read_lineage(db, MARTS)
         swap_log(db, log, tmp_path, "request")

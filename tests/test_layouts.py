@@ -22,29 +22,50 @@ EXPECTED = [
     ("b", 400, "y", "z", False, 0, 0, 3, 1),
 ]
 SLOTS = [
-    {"session_id": session, "time": time, "request_id": time, "position": slot, "item_id": item, "clicked": int(item in clicked), "score": slot / 4}
+    {
+        "session_id": session,
+        "time": time,
+        "request_id": time,
+        "position": slot,
+        "item_id": item,
+        "clicked": int(item in clicked),
+        "score": slot / 4,
+    }
     for session, time, shown, clicked in LISTS
     for slot, item in enumerate(shown, 1)
 ]
-CLICKS = [{"session_id": s, "time": time + 1 + i, "action": "click", "item_id": item} for s, time, _, clicked in LISTS for i, item in enumerate(clicked)]
+CLICKS = [
+    {"session_id": s, "time": time + 1 + i, "action": "click", "item_id": item}
+    for s, time, _, clicked in LISTS
+    for i, item in enumerate(clicked)
+]
 
 
 def google_analytics(path):
     def event(session, time, name, items):
-        parameters = [{"key": "page", "value": {"string_value": "/"}}, {"key": "ga_session_id", "value": {"int_value": "1"}}]
-        listed = [{"item_id": item, "item_list_id": "results", "item_list_index": str(i), "price": 5} for i, item in enumerate(items)]
+        parameters = [
+            {"key": "page", "value": {"string_value": "/"}},
+            {"key": "ga_session_id", "value": {"int_value": "1"}},
+        ]
+        listed = [
+            {"item_id": item, "item_list_id": "results", "item_list_index": str(i), "price": 5}
+            for i, item in enumerate(items)
+        ]
         about = {"user_pseudo_id": session, "event_params": parameters, "device": {"category": "mobile"}}
         return json.dumps({"event_name": name, "event_timestamp": str(time), "items": listed[::-1], **about}) + "\n"
 
     lines = [event(session, time, "view_item_list", shown) for session, time, shown, _ in LISTS]
     lines += [event(click["session_id"], click["time"], "select_item", click["item_id"]) for click in CLICKS]
-    path.with_suffix(".jsonl").write_text("".join([*lines, event("b", 500, "select_item", "q"), event("b", 600, "scroll", "")]))
+    path.with_suffix(".jsonl").write_text(
+        "".join([*lines, event("b", 500, "select_item", "q"), event("b", 600, "scroll", "")])
+    )
     return path.with_suffix(".jsonl")
 
 
 LAYOUTS = {
     "a row per list": lambda _: pd.DataFrame(
-        {"session_id": session, "time": time, "shown": list(shown), "clicked": list(clicked)} for session, time, shown, clicked in LISTS
+        {"session_id": session, "time": time, "shown": list(shown), "clicked": list(clicked)}
+        for session, time, shown, clicked in LISTS
     ),
     "a row per slot": lambda _: pd.DataFrame(SLOTS[::-1]),
     "a row per slot, with one list id for all": lambda _: pd.DataFrame(SLOTS).assign(request_id="home"),
@@ -52,7 +73,11 @@ LAYOUTS = {
         [pd.DataFrame(SLOTS).drop(columns="clicked").assign(action="impression"), pd.DataFrame(CLICKS)]
     ),
     "list and click events": lambda _: pd.DataFrame(
-        [{"session_id": session, "time": time, "action": "results", "shown": "|".join(shown)} for session, time, shown, _ in LISTS] + CLICKS
+        [
+            {"session_id": session, "time": time, "action": "results", "shown": "|".join(shown)}
+            for session, time, shown, _ in LISTS
+        ]
+        + CLICKS
     ),
     "Google Analytics 4": google_analytics,
 }
@@ -64,7 +89,8 @@ def test_the_same_features_in_every_layout(name, tmp_path):
     columns = {"slot": "score"} if name == "a row per slot" else {}
     workspace = built(tmp_path / "ws", log, columns=columns, settings={"validation_share": 0.25, "test_share": 0.25})
     found = rows(workspace, """
-        select session_id[1], epoch(as_of), clicked_item_id, item_id, is_other_click, local_views, local_clicks, global_views, global_clicks
+        select session_id[1], epoch(as_of), clicked_item_id, item_id, is_other_click, local_views, local_clicks,
+        global_views, global_clicks
         from subsessions join subsession_candidates using (subsession_key) order by 1, 2, 3, position
     """)  # fmt: skip
     assert found == EXPECTED
@@ -82,16 +108,37 @@ def test_the_same_features_in_every_layout(name, tmp_path):
 def test_with_no_times_the_clock_is_the_order_of_sessions(tmp_path):
     log = pd.DataFrame({"session_id": ["late-id", "early-id", "late-id", "late-id"], "item_id": "x", "shown": "x|y"})
     workspace = built(tmp_path / "ws", log)
-    query = "select session_id, local_clicks, global_clicks from subsessions join subsession_candidates using (subsession_key)"
-    assert rows(workspace, f"{query} where position = 1 order by row_id") == [("late-id", 0, 0), ("early-id", 0, 3), ("late-id", 1, 0), ("late-id", 2, 0)]
-    assert rows(workspace, "from information_schema.columns where table_name like 'subsession%' and column_name like '%seconds'") == []
+    query = (
+        "select session_id, local_clicks, global_clicks "
+        "from subsessions join subsession_candidates using (subsession_key)"
+    )
+    assert rows(workspace, f"{query} where position = 1 order by row_id") == [
+        ("late-id", 0, 0),
+        ("early-id", 0, 3),
+        ("late-id", 1, 0),
+        ("late-id", 2, 0),
+    ]
+    assert (
+        rows(
+            workspace,
+            "from information_schema.columns where table_name like 'subsession%' and column_name like '%seconds'",
+        )
+        == []
+    )
     assert "leak" not in set(sessrec.check(cuts=3, workspace=workspace)["verdict"])
 
 
 def test_dated_attributes_join_as_of_the_case(tmp_path):
-    log = pd.DataFrame({"session_id": [1, 2, 3], "time": ["2024-01-01", "2024-02-02", "2024-03-03"], "item_id": "x", "shown": "x|y"})
-    (tmp_path / "items.csv").write_text("Catalogue\nItem ID;Valid From;Stars;Brand;Tags\nx;15.01.2024;3,5;Café;a|b\nx;03.03.2024;5;Café;c\n")
+    log = pd.DataFrame(
+        {"session_id": [1, 2, 3], "time": ["2024-01-01", "2024-02-02", "2024-03-03"], "item_id": "x", "shown": "x|y"}
+    )
+    (tmp_path / "items.csv").write_text(
+        "Catalogue\nItem ID;Valid From;Stars;Brand;Tags\nx;15.01.2024;3,5;Café;a|b\nx;03.03.2024;5;Café;c\n"
+    )
     workspace = built(tmp_path / "ws", log, items=tmp_path / "items.csv")
     query = "select stars, brand, tags::varchar from subsessions join subsession_candidates using (subsession_key)"
-    assert rows(workspace, f"{query} where position = 1 order by as_of") == [(None, None, None), *[(3.5, "Café", "[a, b]")] * 2]
+    assert rows(workspace, f"{query} where position = 1 order by as_of") == [
+        (None, None, None),
+        *[(3.5, "Café", "[a, b]")] * 2,
+    ]
     assert set(sessrec.check(cuts=3, workspace=workspace)["subject"]) == {""}

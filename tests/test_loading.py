@@ -38,7 +38,9 @@ def test_batches_hold_the_tables_rows_across_chunks(loaded, store, monkeypatch):
     snapshot, encoders = loaded
     items, tags = (["", "?", *encoders.vocabularies[name]] for name in ("item_id", "(bags)"))
     found = []
-    for batch, labels in batching.SnapshotCases(*loaded, snapshot.splits["train"]).batches(16, np.random.default_rng(0)):
+    for batch, labels in batching.SnapshotCases(*loaded, snapshot.splits["train"]).batches(
+        16, np.random.default_rng(0)
+    ):
         shown = batch.candidates
         for case, mask in enumerate(shown.mask):
             ids = "|".join(items[code] for code in shown.category("item_id")[case, mask])
@@ -46,7 +48,8 @@ def test_batches_hold_the_tables_rows_across_chunks(loaded, store, monkeypatch):
             steps = np.nansum(batch.events.numbers(["frequency"])[case])
             found.append((ids, bag, shown.numbers(["price"])[case, mask].sum(), steps, labels.clicked[case] + 1))
     expected = rows(store, """
-        select string_agg(item_id, '|' order by position), array_to_string(arg_min(properties, position), '|'), sum(price),
+        select string_agg(item_id, '|'
+        order by position), array_to_string(arg_min(properties, position), '|'), sum(price),
             (select coalesce(sum(frequency), 0) from subsession_events as e where e.subsession_key = s.subsession_key),
             any_value(clicked_position)
         from subsessions as s join subsession_candidates using (subsession_key)
@@ -66,4 +69,9 @@ def test_scaling_is_scikit_learns_fitted_on_train_alone(loaded, store, name):
 
 def test_unseen_and_missing_values_have_their_own_codes(loaded):
     first, second = loaded[1].vocabularies["device"]
-    assert list(loaded[1].encode("cases", "device", pa.array([second, None, "watch", first]))) == [3, MISSING, UNSEEN, 2]
+    assert list(loaded[1].encode("cases", "device", pa.array([second, None, "watch", first]))) == [
+        3,
+        MISSING,
+        UNSEEN,
+        2,
+    ]

@@ -26,7 +26,9 @@ LISTS = [("007", "[01, 02]", "[1.5, 20.0]"), ("é 2", "[02, 01, 03]", "[3.0, 4.2
 
 
 def as_lists(convert):
-    return LOG.assign(**{name: [convert(text.split("|")) if text else None for text in LOG[name]] for name in ("shown", "prices")})
+    return LOG.assign(
+        **{name: [convert(text.split("|")) if text else None for text in LOG[name]] for name in ("shown", "prices")}
+    )
 
 
 def spreadsheet(path):
@@ -59,15 +61,27 @@ WRITERS = {
     "nested.jsonl": json_lines,
     "milliseconds.tsv.gz": lambda path: write_csv(path, LOG.assign(timestamp=LOG["timestamp"] * 1000), sep="\t"),
     "arrays.csv": lambda path: write_csv(path, as_lists(json.dumps).assign(timestamp=LOG["timestamp"] * 10**6)),
-    "lists.parquet": lambda path: as_lists(list).assign(timestamp=TIMES.tz_localize("UTC").tz_convert("Asia/Tokyo")).to_parquet(path),
-    "spaces.csv": lambda path: write_csv(path, as_lists(" ".join).assign(timestamp=TIMES.strftime("%d/%m/%y %H:%M:%S"))),
-    "it's {{ odd }} [1].csv": lambda path: write_csv(path, LOG.assign(rowid=[4, 3, 2, 1], timestamp=TIMES.strftime("%b %d, %Y %H:%M:%S"))),
+    "lists.parquet": lambda path: (
+        as_lists(list).assign(timestamp=TIMES.tz_localize("UTC").tz_convert("Asia/Tokyo")).to_parquet(path)
+    ),
+    "spaces.csv": lambda path: write_csv(
+        path, as_lists(" ".join).assign(timestamp=TIMES.strftime("%d/%m/%y %H:%M:%S"))
+    ),
+    "it's {{ odd }} [1].csv": lambda path: write_csv(
+        path, LOG.assign(rowid=[4, 3, 2, 1], timestamp=TIMES.strftime("%b %d, %Y %H:%M:%S"))
+    ),
 }
 
 
 def assert_is_the_log(workspace):
-    assert rows(workspace, "select session_id, event_time, action, reference from stg_events order by 1, event_order") == EVENTS
-    lists = "select session_id, item_ids::varchar, stg_lists.prices::varchar from stg_lists join stg_list_rows using (row_id) order by 1"
+    assert (
+        rows(workspace, "select session_id, event_time, action, reference from stg_events order by 1, event_order")
+        == EVENTS
+    )
+    lists = (
+        "select session_id, item_ids::varchar, stg_lists.prices::varchar "
+        "from stg_lists join stg_list_rows using (row_id) order by 1"
+    )
     assert rows(workspace, lists) == LISTS
     assert rows(workspace, "from rejected_rows") == []
 
@@ -80,7 +94,12 @@ def test_another_way_of_saving(name, tmp_path):
 
 
 def test_the_machines_zone_and_locale_change_nothing(tmp_path):
-    times = ["2024-03-01 09:00:00", "2024-03-01T11:00:05+02:00", "2024-03-13T15:30:00.000Z", "2024-03-13 10:30:01 -0500"]
+    times = [
+        "2024-03-01 09:00:00",
+        "2024-03-01T11:00:05+02:00",
+        "2024-03-13T15:30:00.000Z",
+        "2024-03-13 10:30:01 -0500",
+    ]
     write_csv(tmp_path / "log.csv", LOG.assign(timestamp=times), encoding="latin-1")
     elsewhere = os.environ | {"TZ": "America/Sao_Paulo", "LC_ALL": "th_TH.UTF-8"}
     run("sessrec", "init", "ws", "log.csv", "--encoding", "latin-1", cwd=tmp_path, env=elsewhere)
@@ -102,10 +121,16 @@ def test_a_file_added_to_a_folder_is_read_and_a_broken_line_is_listed(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("ml.inter", "user_id:token\titem_id:token\trating:float\ttimestamp:float\n1\t5\t3\t{0}\n1\t6\t4\t{1}\n1\t7\t4\t{2}\n"),
+        (
+            "ml.inter",
+            "user_id:token\titem_id:token\trating:float\ttimestamp:float\n1\t5\t3\t{0}\n1\t6\t4\t{1}\n1\t7\t4\t{2}\n",
+        ),
         ("ratings.csv", "userId,movieId,rating,timestamp\n1,7,4.0,{2}\n1,5,3.5,{0}\n1,6,4.0,{1}\n"),
         ("ratings.dat", "1::5::3::{0}\n1::6::4::{1}\n1::7::4::{2}\n"),
-        ("events.csv", "timestamp,visitorid,event,itemid,transactionid\n{0}000,1,view,5,\n{1}000,1,addtocart,6,\n{2}000,1,view,7,\n"),
+        (
+            "events.csv",
+            "timestamp,visitorid,event,itemid,transactionid\n{0}000,1,view,5,\n{1}000,1,addtocart,6,\n{2}000,1,view,7,\n",
+        ),
     ],
     ids=["RecBole", "MovieLens", "MovieLens 1M", "RetailRocket"],
 )
@@ -119,8 +144,10 @@ def test_users_without_sessions_are_cut_by_a_gap(name, text, tmp_path):
 
 def test_names_and_ids_that_look_like_code_stay_text(tmp_path):
     session, action, context = 'x"; drop table y; --', "{{ 1 / 0 }}'s click", "{% raise %} = 'a'"
-    log = pd.DataFrame({session: ["{{ s }}", "');--"], "action": action, "item_id": "=a", "shown": "=a|'b", context: "{{ c }}"})
-    root = tmp_path / "o'brien \"{{ x }}\""
+    log = pd.DataFrame(
+        {session: ["{{ s }}", "');--"], "action": action, "item_id": "=a", "shown": "=a|'b", context: "{{ c }}"}
+    )
+    root = tmp_path / 'o\'brien "{{ x }}"'
     root.mkdir()
     workspace = built(root / "ws", write_csv(root / "log.csv", log), columns={"session": session, "context": context})
     found = rows(workspace, "select session_id, clicked_item_id, raise_a from subsessions order by as_of")

@@ -33,14 +33,27 @@ def test_trivago_from_files_to_a_submission(tmp_path):
     for command in ("dbt run", "dbt test", "dbt docs generate", "sessrec check --cuts 3", "sessrec train --model last"):
         run(*command.split(), cwd=workspace)
     log = pd.read_csv(data / "log.csv.gz", dtype=str).query("action_type == 'clickout item'")
-    positions = [shown.split("|").index(item) + 1 for item, shown in log[["reference", "impressions"]].to_numpy() if item in shown.split("|")]
-    assert rows(workspace, "select count(*), sum(clicked_position) from subsessions") == [(len(positions), sum(positions))]
+    positions = [
+        shown.split("|").index(item) + 1
+        for item, shown in log[["reference", "impressions"]].to_numpy()
+        if item in shown.split("|")
+    ]
+    assert rows(workspace, "select count(*), sum(clicked_position) from subsessions") == [
+        (len(positions), sum(positions))
+    ]
     assert rows(workspace, "select clicks from explore_click_positions limit 1") == [(positions.count(1),)]
-    [(comment,)] = rows(workspace, "select comment from duckdb_columns() where table_name = 'subsessions' and column_name = 'as_of'")
+    [(comment,)] = rows(
+        workspace, "select comment from duckdb_columns() where table_name = 'subsessions' and column_name = 'as_of'"
+    )
     assert comment.startswith("When the list was shown")
 
     run("sessrec", "predict", data / "test_semicolons.csv", "--format", "rsc19", "-o", "submission.csv", cwd=workspace)
-    asked = pd.read_csv(data / "test_semicolons.csv", sep=";", dtype=str).query("action_type == 'clickout item' and reference.isna()")
+    asked = pd.read_csv(data / "test_semicolons.csv", sep=";", dtype=str).query(
+        "action_type == 'clickout item' and reference.isna()"
+    )
     given = pd.read_csv(workspace / "submission.csv", dtype=str)
     assert given.iloc[:, :4].to_numpy().tolist() == asked.iloc[:, :4].to_numpy().tolist()
-    assert given["item_recommendations"].str.split().map(sorted).tolist() == asked["impressions"].str.split("|").map(sorted).tolist()
+    assert (
+        given["item_recommendations"].str.split().map(sorted).tolist()
+        == asked["impressions"].str.split("|").map(sorted).tolist()
+    )

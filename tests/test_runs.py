@@ -29,7 +29,8 @@ class Sum(Reranker):
 
     def score(self, batch):
         def total(part):
-            return np.nansum(np.abs(batch.block(part).numbers(self.schema.names(part, "number"))) ** self.config.power, axis=2)
+            return np.nansum(np.abs(batch.block(part).numbers(self.schema.names(part,
+            "number"))) ** self.config.power, axis=2)
         return total("candidates") + (total("cases").sum(axis=1) + total("events").sum(axis=1))[:, None]
 """
 
@@ -61,10 +62,13 @@ def assert_predicts_what_was_evaluated(trained, log, workspace):
 def test_the_baselines_score_what_sql_says_they_should(store):
     result = sessrec.evaluate(sessrec.train(model="last", workspace=store), workspace=store)
     [(by_position, by_last, cases)] = rows(store, """
-        with latest as (select subsession_key, arg_max(item_id, step_number) as item_id from subsession_events group by 1),
-        placed as (select subsession_key, position as slot from latest join subsession_candidates using (subsession_key, item_id))
+        with latest as (select subsession_key, arg_max(item_id, step_number) as item_id from subsession_events
+        group by 1),
+        placed as (select subsession_key, position as slot
+        from latest join subsession_candidates using (subsession_key, item_id))
         select avg(1 / clicked_position),
-            avg(1 / case when slot = clicked_position then 1 when slot > clicked_position then clicked_position + 1 else clicked_position end),
+            avg(1 / case when slot = clicked_position then 1 when slot > clicked_position then clicked_position + 1
+            else clicked_position end),
             count(*)
         from subsessions left join placed using (subsession_key) where split = 'test'
     """)  # fmt: skip
@@ -101,8 +105,12 @@ def test_evaluate_follows_a_growing_log_from_the_runs_own_cutoff(own_model, simu
     later = log.assign(session_id=log["session_id"] + "b", timestamp=log["timestamp"] + 10**6)
     write_csv(own_model / "log.csv", pd.concat([log, later]))
     sessrec.build(own_model)
-    assert sessrec.evaluate(trained, workspace=own_model).attrs["cases"] == trained.cases["test"] + sum(trained.cases.values())
-    assert sessrec.evaluate(refitted, workspace=own_model).loc["sum", "mrr"] == pytest.approx(trained.metrics["test"]["mrr"])
+    assert sessrec.evaluate(trained, workspace=own_model).attrs["cases"] == trained.cases["test"] + sum(
+        trained.cases.values()
+    )
+    assert sessrec.evaluate(refitted, workspace=own_model).loc["sum", "mrr"] == pytest.approx(
+        trained.metrics["test"]["mrr"]
+    )
 
 
 @pytest.mark.parametrize("kind", ["view", "table", "query"])
@@ -139,16 +147,34 @@ def test_the_command_line(workspace, simulated):
     assert evaluated.keys() >= {"model", "table", "cases", "metrics", "seconds"}
     assert "-pos-" in run("sessrec", "evaluate", cwd=workspace).stderr
 
-    new = {"User_ID": "u", "Session ID": "007", "timestamp": "2030-01-01 10:00", "step": 1, "action": "Click", "reference": ""}
+    new = {
+        "User_ID": "u",
+        "Session ID": "007",
+        "timestamp": "2030-01-01 10:00",
+        "step": 1,
+        "action": "Click",
+        "reference": "",
+    }
     new |= {"city": "new", "device": "watch", "filters": "", "shown": "0002|=1+1|-ab", "prices": "1,5|2|3"}
     write_csv(workspace / "new.csv", [new], sep=";")
     run("sessrec", "predict", "new.csv", "--top", "2", "-o", "out.csv", cwd=workspace)
-    assert (workspace / "out.csv").read_text() == "session_id,step,rank,item_id,score\n007,1,1,0002,0.0\n007,1,2,'=1+1,0.0\n"
+    assert (
+        workspace / "out.csv"
+    ).read_text() == "session_id,step,rank,item_id,score\n007,1,1,0002,0.0\n007,1,2,'=1+1,0.0\n"
     run("sessrec", "predict", "new.csv", "--format", "rsc19", "-o", "out.parquet", cwd=workspace)
     expected = {"user_id": "u", "session_id": "007", "timestamp": new["timestamp"], "step": "1"}
-    assert pd.read_parquet(workspace / "out.parquet").to_dict("records") == [expected | {"item_recommendations": "0002 =1+1 -ab"}]
+    assert pd.read_parquet(workspace / "out.parquet").to_dict("records") == [
+        expected | {"item_recommendations": "0002 =1+1 -ab"}
+    ]
 
-    query = "select value from runs join run_metrics using (run) where name = 'first' and split = 'test' and metric = 'mrr'"
+    query = (
+        "select value from runs join run_metrics using (run) where name = 'first' and split = 'test' and metric = 'mrr'"
+    )
     assert rows(workspace, query) == [(pytest.approx(evaluated["metrics"]["mrr"]),)]
-    shell = run("sessrec", "sql", cwd=workspace, input="select count(distinct run)\nas kept from run_predictions;\nselect 41 + 1;")
+    shell = run(
+        "sessrec",
+        "sql",
+        cwd=workspace,
+        input="select count(distinct run)\nas kept from run_predictions;\nselect 41 + 1;",
+    )
     assert shell.stdout.split() == ["kept", "2", "(41", "+", "1)", "42"]

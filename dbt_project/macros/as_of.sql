@@ -22,6 +22,5 @@
 
 {# An as-of join sorts all that it is given, and a request needs few of a history's items. #}
 {% macro of_listed_items(history) -%}
-    select history.* from {{ history }} as history
-    semi join {{ ref('stg_listed_items') }} as listed on history.item_key = listed.item_key
+    select history.* from {{ history }} as history semi join {{ ref('stg_listed_items') }} as listed on history.item_key = listed.item_key
 {%- endmacro %}

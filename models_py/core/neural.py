@@ -60,7 +60,10 @@ class NeuralReranker(Reranker[C]):
         shapes: dict[str, tuple[tuple[int | None, ...], str]] = {}
         for part in PARTS:
             shapes[f"{part}_mask"] = (None,), "bool"
-            shapes[f"{part}_numbers"] = (None, self.values_per_number * len(self.schema.of(part, "number")) + 1), "float32"
+            shapes[f"{part}_numbers"] = (
+                (None, self.values_per_number * len(self.schema.of(part, "number")) + 1),
+                "float32",
+            )
             shapes |= {f"{part}_category_{i}": ((None,), "int32") for i in range(len(self.schema.of(part, "category")))}
             shapes |= {f"{part}_bag_{i}": ((None, None), "int32") for i in range(len(self.schema.of(part, "bag")))}
         inputs = {name: keras.Input(shape, dtype=dtype, name=name) for name, (shape, dtype) in shapes.items()}
@@ -78,9 +81,15 @@ class NeuralReranker(Reranker[C]):
             loss = 0.0
             for batch, labels in train.batches(self.config.batch_size, shuffle):
                 loss += self.network.train_on_batch(*self._example(batch, labels)) * len(labels.clicked) / len(train)
-            entry = {"epoch": epoch, "loss": float(loss), "cases_per_second": len(train) / (time.perf_counter() - started)}
+            entry = {
+                "epoch": epoch,
+                "loss": float(loss),
+                "cases_per_second": len(train) / (time.perf_counter() - started),
+            }
             in_training = self.network.get_weights()
-            self.network.optimizer.finalize_variable_values(self.network.trainable_variables)  # its moving average, if any
+            self.network.optimizer.finalize_variable_values(
+                self.network.trainable_variables
+            )  # its moving average, if any
             if validation is not None:
                 entry["validation_loss"] = self._loss(validation)
             self.history.append(entry)
@@ -95,7 +104,9 @@ class NeuralReranker(Reranker[C]):
 
     def score(self, batch: Batch) -> Floats:
         inputs = self._inputs(batch)
-        return _resized(softmax(self.network.predict_on_batch(inputs), inputs["candidates_mask"]), batch.candidates.mask.shape)
+        return _resized(
+            softmax(self.network.predict_on_batch(inputs), inputs["candidates_mask"]), batch.candidates.mask.shape
+        )
 
     def save(self, folder: Path) -> None:
         np.savez(folder / "weights.npz", *self.network.get_weights())
@@ -137,7 +148,9 @@ class NeuralReranker(Reranker[C]):
                 arrays[f"category_{i}"] = block.category(name)
             for i, name in enumerate(self.schema.names(part, "bag")):
                 bag = block.bag(name)
-                arrays[f"bag_{i}"] = _resized(bag, (*bag.shape[:2], 16 if bag.shape[2] <= 16 else _round_up(bag.shape[2], 128)))
+                arrays[f"bag_{i}"] = _resized(
+                    bag, (*bag.shape[:2], 16 if bag.shape[2] <= 16 else _round_up(bag.shape[2], 128))
+                )
             inputs |= {f"{part}_{name}": _resized(array, shape) for name, array in arrays.items()}
             # cuDNN cannot take a row that is all padding, so a session with no steps gets one blank step.
             inputs[f"{part}_mask"][:, 0] = True

@@ -40,7 +40,7 @@ class Reranker(ABC, Generic[C]):
         self.device = "CPU"
         self.history: list[dict[str, float]] = []  # one entry per epoch or round
 
-    def fit(self, train: Cases, validation: Cases | None) -> None:  # noqa: B027 - a rule has nothing to learn
+    def fit(self, train: Cases, validation: Cases | None) -> None:
         """Learn from `train`, and choose when to stop on `validation`, which is None in a refit."""
 
     @abstractmethod
@@ -55,10 +55,10 @@ class Reranker(ABC, Generic[C]):
 
         return effects_by_levelling(score, batch, self.schema.names("candidates", "number"))
 
-    def save(self, folder: Path) -> None:  # noqa: B027
+    def save(self, folder: Path) -> None:
         """Write what `fit` learnt. Config, schema and seed are already kept."""
 
-    def load(self, folder: Path) -> None:  # noqa: B027
+    def load(self, folder: Path) -> None:
         """Read what `save` wrote."""
 
     def refit_config(self) -> C:

@@ -17,14 +17,18 @@ from sessrec.workspace import Location, Workspace
 log = logging.getLogger("sessrec")
 
 
-def check(table: str | None = None, *, cases: int = 300, cuts: int = 12, seed: int = 0, workspace: Location = None) -> pd.DataFrame:
+def check(
+    table: str | None = None, *, cases: int = 300, cuts: int = 12, seed: int = 0, workspace: Location = None
+) -> pd.DataFrame:
     """Audit the built features. Returns `verdict`, `test`, `subject` and `detail`; any verdict 'leak' is a failure.
 
     It covers the three case tables, every dbt model that has one row per case, and `table`.
     """
     with Workspace.find(workspace).connect() as db:
         read_lineage(db, MARTS)
-        tables = list(dict.fromkeys(["subsessions", *_own_case_tables(db), *([name_table(db, table)] if table else [])]))
+        tables = list(
+            dict.fromkeys(["subsessions", *_own_case_tables(db), *([name_table(db, table)] if table else [])])
+        )
         lineage = read_lineage(db, [*MARTS, *tables])
         audited = _audited(db, lineage, tables)
         findings = overlap_findings(db, lineage)
@@ -37,7 +41,9 @@ def check(table: str | None = None, *, cases: int = 300, cuts: int = 12, seed: i
             log.info("Rebuilding features from single sessions.")
             findings += rebuilds.from_sessions()
         else:
-            findings.append(Finding("unaudited", "rebuilds", "", "The log has no click on a shown list, so no feature to rebuild."))
+            findings.append(
+                Finding("unaudited", "rebuilds", "", "The log has no click on a shown list, so no feature to rebuild.")
+            )
         findings += raw_column_findings(lineage, suspects, rebuilds.readers_of if has_cases else lambda _: [])
         if has_cases:
             log.info("Rebuilding features from the log, cut off at %d moments.", cuts)
@@ -47,14 +53,16 @@ def check(table: str | None = None, *, cases: int = 300, cuts: int = 12, seed: i
         detail = "They have no valid-from time, so nothing shows that they were known when a list was shown."
         findings.append(Finding("unaudited", "item attributes", ", ".join(settings["item_attributes"]), detail))
     order = ["ok", "unaudited", "warning", "leak"]
-    return pd.DataFrame(sorted(findings, key=lambda finding: order.index(finding.verdict)), columns=Finding._fields)
+    findings.sort(key=lambda finding: order.index(finding.verdict))
+    return pd.DataFrame(findings, columns=Finding._fields)
 
 
 def _own_case_tables(db: Connection) -> list[str]:
     """The user's dbt models over `subsessions` that `train --table` could take."""
     models = db.sql("""
         select name from sessrec_models
-        where is_current and name in (select table_name from information_schema.columns where column_name = 'subsession_key')
+        where is_current and name in (select table_name from information_schema.columns
+        where column_name = 'subsession_key')
     """).fetchall()
     inner = read_lineage(db, MARTS)
     return [

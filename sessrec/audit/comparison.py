@@ -48,12 +48,19 @@ def differences(db: Connection, audited: Sequence[Audited], before: str, after: 
             (from _{before}_{number} where _list in ({shared})) as was
             full join (from _{after}_{number} where _list in ({shared})) as now using (_list, _place)
         """
-        tests = {each.table: ("was._where is null or now._where is null", "was._where is not null", "now._where is not null")}
+        tests = {
+            each.table: ("was._where is null or now._where is null", "was._where is not null", "now._where is not null")
+        }
         for feature in each.features:
             was, now = (f"{side}.{identifier(feature.name)}" for side in ("was", "now"))
-            tests[f"{each.table}.{feature.name}"] = f"was._where || now._where is not null and {_differs(feature, was, now)}", was, now
+            tests[f"{each.table}.{feature.name}"] = (
+                f"was._where || now._where is not null and {_differs(feature, was, now)}",
+                was,
+                now,
+            )
         examples = (
-            f"min([coalesce(was._where, now._where), _place::varchar, {was}::varchar, ({now})::varchar]) filter ({test})"
+            f"min([coalesce(was._where, now._where), _place::varchar, {was}::varchar, ({now})::varchar]) "
+            f"filter ({test})"
             for test, was, now in ((test, f"({was})", now) for test, was, now in tests.values())
         )
         for subject, example in zip(tests, one_row(db, f"select {', '.join(examples)} from {pairs}"), strict=True):

@@ -52,7 +52,9 @@ def find_suspects(db: Connection, lineage: Lineage) -> dict[str, str]:
         if "time" in settings["columns"]:
             as_durations = [value, *(value / per_second - events["time"] for per_second in (1, 1e3, 1e6))]
             traces["the next event's time"] = max(_correlation(each, events["until_next"]) for each in as_durations)
-            traces["the session's end"] = max(_correlation(each[first], events["until_end"][first]) for each in as_durations)
+            traces["the session's end"] = max(
+                _correlation(each[first], events["until_end"][first]) for each in as_durations
+            )
         future, strength = max(traces.items(), key=lambda trace: trace[1])
         if strength > (WEAK if LOOKS_AHEAD.search(column) else STRONG):
             suspects[column] = f"It tracks {future} (rank correlation {strength:.2f})."
@@ -73,14 +75,25 @@ def raw_column_findings(
             findings.append(Finding("warning", "raw column", column, f"{trace} No feature reads it; keep it so."))
     if others := [column for column in _precomputed(lineage) if column not in suspects]:
         readers = readers_of(others)
-        detail = "Columns computed before the log was written cannot be audited: be sure that they were known at the time."
-        findings.append(Finding("unaudited", "raw columns", ", ".join(others), f"{detail} Read by: {', '.join(readers) or 'no feature'}."))
+        detail = (
+            "Columns computed before the log was written cannot be audited: be sure that they were known at the time."
+        )
+        findings.append(
+            Finding(
+                "unaudited",
+                "raw columns",
+                ", ".join(others),
+                f"{detail} Read by: {', '.join(readers) or 'no feature'}.",
+            )
+        )
     return findings
 
 
 def _precomputed(lineage: Lineage) -> list[str]:
     settings = lineage["raw_events"].settings
-    with_role = {name for names in settings["columns"].values() for name in ([names] if isinstance(names, str) else names or [])}
+    with_role = {
+        name for names in settings["columns"].values() for name in ([names] if isinstance(names, str) else names or [])
+    }
     return [column for column in settings["raw_columns"] if column not in with_role]
 
 

@@ -17,7 +17,9 @@ class Rebuilds:
     def __init__(self, db: Connection, lineage: Lineage, audited: Sequence[Audited], seed: int) -> None:
         self.db, self.lineage, self.audited, self.seed = db, lineage, audited, seed
         self.settings = lineage["raw_events"].settings
-        self.roles = {role: identifier(name) for role, name in self.settings["columns"].items() if isinstance(name, str)}
+        self.roles = {
+            role: identifier(name) for role, name in self.settings["columns"].items() if isinstance(name, str)
+        }
 
     def choose(self, cases: int, cuts: int) -> bool:
         """Draw the cases, and copy what is needed of the stored tables before temporary ones hide them."""
@@ -57,7 +59,10 @@ class Rebuilds:
         draw = f"hash(list_key, {int(self.seed)})"
         # At most half of the sessions, so that a feature that reads the others is bound to miss some.
         sessions = one_row(db, "select count(distinct session_key) from _lists")[0]
-        chosen = "select lists.*, items.item_id as other_id from _lists as lists left join stg_listed_items as items on other_key = item_key"
+        chosen = (
+            "select lists.*, items.item_id as other_id from _lists as lists "
+            "left join stg_listed_items as items on other_key = item_key"
+        )
         db.execute(f"""
             create temp table _sampled as {chosen}
             qualify row_number() over (partition by session_key order by {draw}) = 1
@@ -86,11 +91,18 @@ class Rebuilds:
 
     def from_sessions(self) -> list[Finding]:
         """Many cases at once, each step taking away more. History is the stored one, as it is for `predict`."""
-        whole = f"select rowid, * from {STORED}.raw_events where rowid in (select row_id from _rows semi join _sampled using (session_key))"
+        whole = (
+            f"select rowid, * from {STORED}.raw_events where rowid in (select row_id "
+            "from _rows semi join _sampled using (session_key))"
+        )
         steps = {
             "alone": ("session scored alone", whole, "It reads other sessions, and not through a history model."),
             "ended": ("session ended at the click", self._up_to_click("_sampled"), "It reads later events."),
-            "changed": ("click changed", self._up_to_click("_sampled", self._other_click()), "It reads the click's own item or time."),
+            "changed": (
+                "click changed",
+                self._up_to_click("_sampled", self._other_click()),
+                "It reads the click's own item or time.",
+            ),
         }
         findings, before = [], "built"
         count = one_row(self.db, "select count(*) from _sampled")[0]
@@ -115,15 +127,30 @@ class Rebuilds:
         cuts = one_row(self.db, "select count(*) from _cuts")[0]
         for cut in range(1, cuts + 1):
             case = f"(from _cuts where cut = {cut})"
-            others = f"select row_id from _rows, {case} as chosen where event_time < as_of and _rows.session_key != chosen.session_key"
-            log = f"select rowid, * from {STORED}.raw_events where rowid in ({others}) union all {self._up_to_click(case, self._other_click())}"
+            others = (
+                f"select row_id from _rows, {case} as chosen "
+                "where event_time < as_of and _rows.session_key != chosen.session_key"
+            )
+            log = (
+                f"select rowid, * from {STORED}.raw_events where rowid in ({others}) "
+                f"union all {self._up_to_click(case, self._other_click())}"
+            )
             if "time" in self.roles:
                 owner = self.roles.get("session") or self.roles["user"]
-                twin = self._at("chosen.as_of") | {owner: f"log.{owner} || ' twin'", "_origin": "'log'", "_row_hash": "hash(log._row_hash)"}
-                log += f" union all select * replace (rowid + 10000000000 as rowid) from ({self._up_to_click(case, twin)})"
+                twin = self._at("chosen.as_of") | {
+                    owner: f"log.{owner} || ' twin'",
+                    "_origin": "'log'",
+                    "_row_hash": "hash(log._row_hash)",
+                }
+                log += (
+                    f" union all select * replace (rowid + 10000000000 as rowid) from ({self._up_to_click(case, twin)})"
+                )
             if self.settings["item_columns"].get("valid_from"):
                 known = f"select row_id from {STORED}.item_attributes where known_at < (select as_of from {case})"
-                self.db.execute(f"create or replace temp view raw_items as select rowid, * from {STORED}.raw_items where rowid in ({known})")
+                self.db.execute(
+                    f"create or replace temp view raw_items as select rowid, * from {STORED}.raw_items "
+                    f"where rowid in ({known})"
+                )
             self._rebuild(log, "cut", f"from _near_cuts where cut = {cut}", with_history=True)
             found = differences(self.db, self.audited, "built", "cut") | found
         compared = one_row(self.db, "select count(distinct list_key) from _near_cuts")[0]
@@ -151,7 +178,8 @@ class Rebuilds:
         layout, item = self.settings["layout"], self.roles["item"]
         if "clicked" in self.roles:
             flag = self.roles["clicked"]
-            return {flag: f"if(placed.list_row = chosen.list_row, (trim(log.{item}) = chosen.other_id)::varchar, log.{flag})"}
+            moved = f"(trim(log.{item}) = chosen.other_id)::varchar"
+            return {flag: f"if(placed.list_row = chosen.list_row, {moved}, log.{flag})"}
         changes = {item: "[chosen.other_id]::varchar" if layout == "list_rows" else "chosen.other_id"}
         if layout != "list_rows" and "time" in self.roles:
             # A click that opens its session is where the session starts, so it has to stay.
@@ -159,7 +187,9 @@ class Rebuilds:
         return {column: f"if(log.rowid = chosen.click_row, {value}, log.{column})" for column, value in changes.items()}
 
     def _at(self, time: str) -> dict[str, str]:
-        return {self.roles["time"]: f"{time}::varchar"} | ({self.roles["time_offset"]: "'0'"} if "time_offset" in self.roles else {})
+        return {self.roles["time"]: f"{time}::varchar"} | (
+            {self.roles["time_offset"]: "'0'"} if "time_offset" in self.roles else {}
+        )
 
 
 def _verdict(test: str, found: Mapping[str, str], meaning: str, extent: str) -> list[Finding]:

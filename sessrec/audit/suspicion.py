@@ -30,7 +30,8 @@ def overlap_findings(db: Connection, lineage: Lineage) -> list[Finding]:
             group by all
         ),
         tested as (
-            select session_id, is_telling and (is_copied or events in (select events from sessions where origin = 'log')) as overlaps_log
+            select session_id, is_telling and (is_copied or events in (select events from sessions
+            where origin = 'log')) as overlaps_log
             from sessions
             where origin = 'test'
         )
@@ -45,25 +46,40 @@ def overlap_findings(db: Connection, lineage: Lineage) -> list[Finding]:
         where split = 'train' and clicked_at > (select min(clicked_at) from subsessions where split = 'test')
     """)[0]  # fmt: skip
     if late:
-        return [Finding("warning", test, "split", f"{late:,} training cases are later than the first test case, as none would be in production.")]
-    return [Finding("ok", test, "", "No test session is in the training log, and no training case is later than a test case.")]
+        return [
+            Finding(
+                "warning",
+                test,
+                "split",
+                f"{late:,} training cases are later than the first test case, as none would be in production.",
+            )
+        ]
+    return [
+        Finding(
+            "ok", test, "", "No test session is in the training log, and no training case is later than a test case."
+        )
+    ]
 
 
 def predictor_findings(db: Connection, audited: Sequence[Audited]) -> list[Finding]:
     db.execute(f"""
         create temp table _labelled as
-        select subsession_key from subsessions where split != 'unused' and list_length > 2 order by 1 limit {SAMPLE_CASES}
+        select subsession_key from subsessions where split != 'unused' and list_length > 2
+        order by 1 limit {SAMPLE_CASES}
     """)
     test, findings, best = "single feature", [], (0.0, "")
     if one_row(db, "select count(*) from _labelled")[0] < 2 * FEWEST_CASES:
         return [Finding("unaudited", test, "", "There are too few cases to tell whether a feature predicts too well.")]
     for each in (each for each in audited if each.part != "events"):
-        join = "" if each.part == "candidates" else f"inner join {identifier(each.table)} as source using (subsession_key)"
+        join = (
+            "" if each.part == "candidates" else f"inner join {identifier(each.table)} as source using (subsession_key)"
+        )
         source = "slots" if each.part == "candidates" else "source"
         values = "".join(f"{source}.{identifier(feature.name)}, " for feature in each.features)
         db.execute(f"""
             create or replace temp table _slots as
-            select {values} subsession_key as _case, slots.position as _position, slots.item_id as _item, slots.is_clicked as _is_clicked
+            select {values} subsession_key as _case, slots.position as _position, slots.item_id as _item,
+            slots.is_clicked as _is_clicked
             from subsession_candidates as slots {join}
             where subsession_key in (from _labelled) and not slots.is_other_click
         """)
@@ -75,9 +91,20 @@ def predictor_findings(db: Connection, audited: Sequence[Audited]) -> list[Findi
             if by_position > 0.7:  # where nearly everyone takes the first slot, anything predicts the click
                 continue
             if accuracy > TOO_GOOD:
-                findings.append(Finding("leak", test, subject, f"Alone it finds {accuracy:.0%} of the clicks. Is it known before them?"))
+                findings.append(
+                    Finding(
+                        "leak", test, subject, f"Alone it finds {accuracy:.0%} of the clicks. Is it known before them?"
+                    )
+                )
             elif certain := max(certain for _, certain in results):
-                findings.append(Finding("leak", test, subject, f"Some of its values, in {certain:,} slots, always mean a click. Is it known before?"))
+                findings.append(
+                    Finding(
+                        "leak",
+                        test,
+                        subject,
+                        f"Some of its values, in {certain:,} slots, always mean a click. Is it known before?",
+                    )
+                )
     return findings or [Finding("ok", test, "", f"The best one alone, {best[1]}, finds {best[0]:.0%} of the clicks.")]
 
 
@@ -98,15 +125,18 @@ def _accuracy(db: Connection, view: str) -> tuple[float, int]:
     Also the most slots that one value has where all of them were clicked.
     """
     accuracy, certain = one_row(db, f"""
-        with seen as (select _case, _position, _is_clicked, {view} as value from _slots window one_case as (partition by _case)),
-        rates as (select value, sum(_is_clicked::int) / (count(*) + 5) as rate from seen where _case % 2 = 0 group by value),
+        with seen as (select _case, _position, _is_clicked, {view} as value
+        from _slots window one_case as (partition by _case)),
+        rates as (select value, sum(_is_clicked::int) / (count(*) + 5) as rate from seen where _case % 2 = 0
+        group by value),
         picks as (
             select arg_max(_is_clicked, (coalesce(rate, 0), -_position)) as is_right
             from seen left join rates on seen.value is not distinct from rates.value
             where _case % 2 = 1
             group by _case
         ),
-        certain as (select count(*) as slots from seen group by value having bool_and(_is_clicked) and slots >= {FEWEST_CASES})
+        certain as (select count(*) as slots from seen group by value
+        having bool_and(_is_clicked) and slots >= {FEWEST_CASES})
         select (select avg(is_right::int) from picks), (select coalesce(max(slots), 0) from certain)
     """)  # fmt: skip
     return accuracy, certain

@@ -6,7 +6,9 @@ from sessrec.cli.display import echo
 
 @click.command("check")
 @click.option("--table", help="Also audit this view or query, as `train` would take it.")
-@click.option("--cases", type=click.IntRange(1), default=300, metavar="N", help="Cases to rebuild from their own session.")
+@click.option(
+    "--cases", type=click.IntRange(1), default=300, metavar="N", help="Cases to rebuild from their own session."
+)
 @click.option("--cuts", type=click.IntRange(1), default=12, metavar="N", help="Moments at which to cut the whole log.")
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N")
 def command(table: str | None, cases: int, cuts: int, seed: int) -> None:

@@ -26,7 +26,10 @@ def show_evaluation(result: "pd.DataFrame", as_json: bool = False) -> None:
     if as_json:
         click.echo(json.dumps(about | {"metrics": rows.pop(about["model"]), "baselines": rows}))
         return
-    echo(f"Run {about['run']}: {about['cases']:,} {about['split']} cases of {about['table']}, trained on {about['device']}\n")
+    echo(
+        f"Run {about['run']}: {about['cases']:,} {about['split']} cases of {about['table']}, trained on "
+        f"{about['device']}\n"
+    )
     metrics = result.drop(columns=["mrr_gain", "gain_low", "gain_high"]).rename_axis(None).T
     echo(metrics.to_string(float_format="{:.4f}".format, na_rep="-", col_space=8) + "\n")
     for name, row in list(rows.items())[1:]:

@@ -45,7 +45,14 @@ def command(
     """Make a workspace over CSV, TSV, Parquet or JSON Lines files, folders or globs."""
     named = {role: [name for each, name in columns if each == role] for role, _ in columns}
     profile = sessrec.init(
-        folder, logs, test=test, items=items, columns=named, actions=dict(actions), settings=dict(settings), encoding=encoding
+        folder,
+        logs,
+        test=test,
+        items=items,
+        columns=named,
+        actions=dict(actions),
+        settings=dict(settings),
+        encoding=encoding,
     )
     show_profile(profile)
     echo(f"Next: cd {shlex.quote(folder)} && dbt run")

@@ -3,13 +3,17 @@
 import click
 
 
-class Pair(click.ParamType):
+class Pair(click.ParamType[tuple[str, str]]):
     name = "KEY=VALUE"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> tuple[str, str]:
         key, equals, text = value.partition("=")
         if not equals:
-            self.fail(f"{value} has no '='. Write it as {param.make_metavar(ctx) if param and ctx else self.name}.", param, ctx)
+            self.fail(
+                f"{value} has no '='. Write it as {param.make_metavar(ctx) if param and ctx else self.name}.",
+                param,
+                ctx,
+            )
         return key.strip(), text
 
 

@@ -8,10 +8,14 @@ from sessrec.cli import options
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
 @click.option("--run", help="An id or a name. The default is the latest.")
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Keep the best N of each list, not all of it.")
-@click.option("--format", "layout", type=click.Choice(["long", "rsc19"]), default="long", help="A row an item, or a row a list.")
+@click.option(
+    "--format", "layout", type=click.Choice(["long", "rsc19"]), default="long", help="A row an item, or a row a list."
+)
 @click.option("--explain", is_flag=True, help="Add the features that moved each item most.")
 @click.option("-o", "--output", required=True, metavar="OUT.{csv,parquet}")
 @options.encoding
-def command(logs: tuple[str, ...], run: str | None, top: int | None, layout: str, explain: bool, output: str, encoding: str) -> None:
+def command(
+    logs: tuple[str, ...], run: str | None, top: int | None, layout: str, explain: bool, output: str, encoding: str
+) -> None:
     """Re-rank the list of every click that has no item."""
     sessrec.predict(logs, run, top=top, format=layout, explain=explain, output=output, encoding=encoding)

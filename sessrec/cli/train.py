@@ -16,7 +16,9 @@ from sessrec.cli.options import Pair, Pairs
 @click.option("--name", help="A name to find the run by.")
 @click.option("--refit", is_flag=True, help="Then train once more on the whole log, for production.")
 @options.as_json
-def command(table: str, model: str | None, settings: Pairs, seed: int, name: str | None, refit: bool, as_json: bool) -> None:
+def command(
+    table: str, model: str | None, settings: Pairs, seed: int, name: str | None, refit: bool, as_json: bool
+) -> None:
     """Train a model and store the run."""
     run = sessrec.train(table, model, dict(settings), seed=seed, name=name, refit=refit)
     cases, metrics = run.cases["validation"], run.metrics["validation"]
@@ -24,5 +26,8 @@ def command(table: str, model: str | None, settings: Pairs, seed: int, name: str
         about = {"run": run.id, "model": run.model, "table": run.table, "split": "validation", "cases": cases}
         click.echo(json.dumps(about | {"metrics": metrics, "seconds": run.seconds, "device": run.device}))
     else:
-        echo(f"Run {run.id}: MRR {metrics['mrr']:.4f} on {cases:,} validation cases, in {run.seconds:.0f} s on {run.device}.")
+        echo(
+            f"Run {run.id}: MRR {metrics['mrr']:.4f} on {cases:,} validation cases, in {run.seconds:.0f} s on "
+            f"{run.device}."
+        )
         echo("Next: sessrec evaluate")

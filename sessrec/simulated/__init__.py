@@ -14,7 +14,19 @@ import pandas as pd
 START = 1_767_225_600  # 1 January 2026
 CITIES = [f"city {letter}" for letter in "ABCDEFGH"]
 PROPERTIES = ["pool", "wifi", "parking", "breakfast", "spa", "gym"]
-COLUMNS = ["user_id", "session_id", "timestamp", "step", "action", "reference", "city", "device", "filters", "shown", "prices"]
+COLUMNS = [
+    "user_id",
+    "session_id",
+    "timestamp",
+    "step",
+    "action",
+    "reference",
+    "city",
+    "device",
+    "filters",
+    "shown",
+    "prices",
+]
 
 
 @dataclass(frozen=True)
@@ -30,7 +42,12 @@ def simulate(sessions: int = 2000, seed: int = 0) -> tuple[pd.DataFrame, pd.Data
     chance = random.Random(seed)
     catalogue = {
         city: [
-            Item(f"{100 * place + i:04}", round(chance.lognormvariate(4.5, 0.5)), chance.gauss(0, 0.6), chance.sample(PROPERTIES, 3))
+            Item(
+                f"{100 * place + i:04}",
+                round(chance.lognormvariate(4.5, 0.5)),
+                chance.gauss(0, 0.6),
+                chance.sample(PROPERTIES, 3),
+            )
             for i in range(40)
         ]
         for place, city in enumerate(CITIES)
@@ -40,7 +57,9 @@ def simulate(sessions: int = 2000, seed: int = 0) -> tuple[pd.DataFrame, pd.Data
     return pd.DataFrame(rows, columns=COLUMNS), pd.DataFrame(items, columns=["item_id", "properties"])
 
 
-def _session(session: str, catalogue: dict[str, list[Item]], users: int, chance: random.Random) -> Iterator[list[object]]:
+def _session(
+    session: str, catalogue: dict[str, list[Item]], users: int, chance: random.Random
+) -> Iterator[list[object]]:
     user, city, device = chance.randrange(users), chance.choice(CITIES), chance.choice(["desktop", "mobile"])
     liked_price = random.Random(user).lognormvariate(4.3, 0.4)
     time, step, wanted = START + chance.randrange(7 * 86_400), 0, ""

@@ -23,7 +23,7 @@ select
     items.item_id,
     counters.position = cases.clicked_position as is_clicked,
     coalesce(
-        list_contains(shared_lists.clicked_positions, counters.position) and counters.position != cases.clicked_position,
+        list_contains(shared_lists.clicked_positions, counters.position) and not is_clicked,
         false
     ) as is_other_click
 from counters

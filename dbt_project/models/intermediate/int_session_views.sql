@@ -54,11 +54,12 @@ ledger as (
 counted as (
     select
         *,
-        -- Rows before this list, and so the views that are not stored ones, follow from the rank.
         count(if(position is null, 1, null)) over so_far as stored_views,
+        -- Of the rows before this list, those that are not stored views are local ones.
         rank() over so_far - 1 - stored_views as views
     from ledger
-    window so_far as (partition by session_key, item_key order by 2 * event_order + cast(position is not null as integer))
+    -- A stored view comes just before the list from which it counts.
+    window so_far as (partition by session_key, item_key order by 2 * event_order + sign(coalesce(position, 0)))
 )
 
 select

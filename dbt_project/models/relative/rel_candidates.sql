@@ -1,5 +1,8 @@
 -- One row per case and slot, set against the rest of its list and against what its session has done.
 -- depends_on: {{ ref('rel_user_items') }}
+{# An item can fill two slots, and the first of them stands for it. #}
+{% set latest_first = 'recency.touch_rank * 10000 + candidates.position' %}
+
 with candidates as (select * from {{ ref('rel_trends') }}),
 
 recency as (select * from {{ ref('rel_item_recency') }}),
@@ -15,10 +18,10 @@ compared as (
         candidates.position - last_item_position as offset_from_last,
         candidates.position - min(if(recency.touch_rank = 2, candidates.position, null)) over one_list
             as offset_from_second_last,
-        candidates.position - arg_min(candidates.position, recency.touch_rank * 10000 + candidates.position) over one_list
+        candidates.position - arg_min(candidates.position, {{ latest_first }}) over one_list
             as offset_from_latest_listed,
-        candidates.position - arg_max(candidates.position, recency.click_step * 10000 - candidates.position) over one_list
-            as offset_from_last_click,
+        candidates.position - arg_max(candidates.position, recency.click_step * 10000 - candidates.position)
+            over one_list as offset_from_last_click,
         candidates.position - max(if(recency.touch_rank > 0, candidates.position, null)) over one_list
             as offset_from_lowest_touched,
         candidates.position - max(if(recency.touch_rank > 0, candidates.position, null)) over above
@@ -29,9 +32,8 @@ compared as (
         {{ log_ratio('candidates.price', 'median(candidates.price) over one_list') }} as price_to_median,
         {{ log_ratio('candidates.price', 'avg(if(recency.touch_rank > 0, candidates.price, null)) over one_list') }}
             as price_to_touched,
-        {{ log_ratio(
-            'candidates.price', 'arg_min(candidates.price, recency.touch_rank * 10000 + candidates.position) over one_list'
-        ) }} as price_to_last_touched,
+        {{ log_ratio('candidates.price', 'arg_min(candidates.price, ' ~ latest_first ~ ') over one_list') }}
+            as price_to_last_touched,
         if(candidates.price is null, null, rank(order by candidates.price) over one_list) as price_rank,
         candidates.local_views - avg(candidates.local_views) over one_list as local_views_to_list,
         (candidates.global_views + 1) / (avg(candidates.global_views) over one_list + 1) as global_views_to_list,

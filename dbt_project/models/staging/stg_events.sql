@@ -61,7 +61,7 @@ select
     is_sort,
     lag(event_time) over in_order as previous_time,
     lag(item_key) over in_order as previous_item_key,
-    signal_key is not distinct from lag(signal_key) over in_order as repeats_previous,
+    coalesce(signal_key = lag(signal_key) over in_order, false) as repeats_previous,
     cast(count(nullif(has_list, false)) over in_order as integer) as lists_so_far,
     event_order > {{ amount('session_cap_events') }} or lists_so_far > {{ amount('session_cap_lists') }} as is_past_cap
 from keyed

@@ -33,7 +33,9 @@ lists as (
                 {% if layout() == 'slot_rows' %}
                     gathered.{{ identifier(name) }},
                 {% else %}
-                    ({{ split_list('log_rows.' ~ identifier(name), keep_empty=true) }})[:len(log_rows.shown_ids)],
+                    list_slice(
+                        {{ split_list('log_rows.' ~ identifier(name), keep_empty=true) }}, 1, len(log_rows.shown_ids)
+                    ),
                 {% endif %}
                 lambda slot_value: {{ typed('slot_value', entry) }}
             ) as {{ identifier(name) }},

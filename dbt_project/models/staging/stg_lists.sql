@@ -43,10 +43,11 @@ select
     prices,
     list_transform(item_ids, lambda item_id: {{ surrogate_key(['item_id']) }}) as item_keys,
     case
-        when len(item_ids) > 1000 then error(
-            'Session ' || session_id || ' has a list of ' || len(item_ids) || ' items, past the limit of 1000. '
-            || 'Log each page of results as a list of its own.'
-        )
+        when len(item_ids) > 1000
+            then error(
+                'Session ' || session_id || ' has a list of ' || len(item_ids) || ' items, past the limit of 1000. '
+                || 'Log each page of results as a list of its own.'
+            )
         else len(item_ids)
     end as list_length
 from lists

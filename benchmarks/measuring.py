@@ -1,0 +1,35 @@
+"""Times commands as a user runs them, and prints tables as the docs hold them."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float  # peak resident memory
+
+    def __str__(self) -> str:
+        return (
+            f"{self.seconds:.{2 if self.seconds < 1 else 1 if self.seconds < 100 else 0}f} s, {self.gigabytes:.1f} GB"
+        )
+
+
+def cost(program: str, *arguments: object, cwd: Path) -> Cost:
+    started = time.perf_counter()
+    command = [str(Path(sys.executable).parent / program), *map(str, arguments)]
+    process = subprocess.Popen(command, cwd=cwd, stdout=sys.stderr)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{' '.join(command)} failed.")
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1e6)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
+    print()

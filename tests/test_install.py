@@ -1,0 +1,82 @@
+"""The package works away from the checkout, and so do the commands in the docs."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import BIN, ROOT, run
+
+from sessrec.simulated import simulate
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """The files that git tracks or would add, as a repository of their own."""
+    folder = tmp_path_factory.mktemp("clone")
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    for command in ("init -q", "add -A", "-c user.name=test -c user.email=test@example.com commit -qm test"):
+        subprocess.run(["git", *command.split()], cwd=folder, check=True)
+    return folder
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_package_runs_the_main_job(clone, source, tmp_path):
+    venv.create(tmp_path / "env")
+    python = tmp_path / "env" / "bin" / "python"
+    if source == "wheel":
+        run("pip", "wheel", "--no-deps", "-w", tmp_path, clone, cwd=tmp_path)
+    package = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{clone.as_uri()}"
+    run("pip", "--python", python, "install", "--no-deps", package, cwd=tmp_path)
+    # The dependencies are borrowed. A plain path does not run the .pth file there that points at the checkout.
+    [packages] = (tmp_path / "env").glob("lib/*/site-packages")
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    where = subprocess.check_output([python, "-c", "import sessrec; print(sessrec.__file__)"], cwd=tmp_path, text=True)
+    assert Path(where.strip()).is_relative_to(packages)
+
+    shown = run(python.parent / "sessrec", "demo", cwd=tmp_path).stdout
+    assert re.search(r"MRR against pos: \+.*better", shown)
+    simulate(5, seed=3)[0].assign(reference="").to_csv(tmp_path / "new.csv", index=False)
+    run(python.parent / "sessrec", "predict", "../new.csv", "-o", "../out.csv", cwd=tmp_path / "sessrec-demo")
+    assert pd.read_csv(tmp_path / "out.csv")["session_id"].nunique() == 5
+
+
+def test_the_checkout_is_a_workspace(clone):
+    for command in ("dbt run", "dbt test", "sessrec train --table subsessions"):
+        run(*command.split(), cwd=clone)
+    assert "blend: Combines runs" in run("sessrec", "models", cwd=clone).stdout
+
+
+def test_the_shipped_log_is_the_simulators():
+    for name, frame in zip(("log", "items"), simulate(), strict=True):
+        shipped = pd.read_csv(ROOT / "sessrec" / "simulated" / f"{name}.csv.gz", dtype=str, keep_default_na=False)
+        assert shipped.equals(frame.astype(str))
+
+
+def test_the_tutorial(tmp_path):
+    """Shell blocks are run and diffs are applied, in order."""
+    script = ["set -e"]
+    for kind, block in re.findall(r"```(sh|diff)\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.DOTALL):
+        script.append(block if kind == "sh" else f"git apply --unidiff-zero <<'END'\n{block}END")
+    path = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(
+        ["bash", "-c", "\n".join(script)], cwd=tmp_path, env=os.environ | path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "LEAK      click changed: subsessions.seconds_to_click" in done.stdout
+    assert pd.read_csv(tmp_path / "sessrec-demo" / "ranked.csv")["reasons"].str.contains("matches_filter").any()
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, sessrec.cli; assert not {'pandas', 'duckdb', 'numpy', 'dbt', 'keras'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
