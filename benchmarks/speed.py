@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from measuring import cost, print_table
 
 LOAD = "import duckdb, sys; duckdb.connect('load.duckdb').execute('create table log as from read_csv(?)', sys.argv[1:])"
-READ = "select sum(hash(candidates)) from subsession_candidates as candidates"
+READ = "select count(*), sum(local_views + global_clicks) from subsession_candidates"
 
 
 def measure(log: Path, to_predict: Path) -> dict[str, object]:
@@ -26,7 +26,7 @@ def measure(log: Path, to_predict: Path) -> dict[str, object]:
             "`dbt run` over the load": f"{build.seconds / load.seconds:.1f} times",
             "`sessrec --help`": cost("sessrec", "--help", cwd=folder),
             "`sessrec init`": start,
-            "reading every column of `subsession_candidates`": cost("sessrec", "sql", READ, cwd=workspace),
+            "`sessrec sql`, summing counters over all candidates": cost("sessrec", "sql", READ, cwd=workspace),
             "`sessrec train`": cost("sessrec", "train", cwd=workspace),
             "`sessrec evaluate`": cost("sessrec", "evaluate", cwd=workspace),
             "`sessrec predict`": cost("sessrec", "predict", to_predict, "-o", "out.csv", cwd=workspace),

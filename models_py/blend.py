@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import PositiveFloat, PositiveInt
 
 from models_py import Batch, Cases, Config, Reranker
 from models_py.core.data import Floats, softmax
@@ -12,6 +12,7 @@ from models_py.core.reranker import Names
 class BlendConfig(Config, frozen=True):
     # sessrec gives a model that has `runs` their scores as its features, as logarithms if they are probabilities.
     runs: Names = ()  # ids or names; by default the latest run of each model that learns
+    most_slots: PositiveInt = 500_000
     pull: PositiveFloat = 30  # of the weights towards equal ones, as validation sets are small
 
 

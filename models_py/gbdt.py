@@ -24,7 +24,7 @@ class GbdtConfig(Config, frozen=True):
     feature_share: Annotated[float, Field(gt=0, le=1)] = 0.5
     l2: NonNegativeFloat = 50
     random_splits: bool = True
-    most_slots: PositiveInt = 8_000_000  # a larger table is sampled, which bounds memory and time
+    most_slots: PositiveInt = 4_000_000  # the trees hold their rows in memory
     # Trees learn ids by heart, and the counters already speak for them. Larger vocabularies are left out.
     largest_vocabulary: PositiveInt = 200
 
@@ -81,7 +81,7 @@ class Gbdt(Reranker[GbdtConfig]):
         rows = lgb.Dataset(lists.rows, categorical_feature=categories, params=parameters)
         options: dict[str, Any] = {"callbacks": [self._record]}
         if validation is not None:
-            held = self._lists(validation, config.most_slots // 8)
+            held = self._lists(validation, config.most_slots // 4)
             options |= {"valid_sets": [rows.create_valid(held.rows)], "feval": held.loss}
             options["callbacks"].append(lgb.early_stopping(config.patience, verbose=False))
         self.trees = lgb.train(parameters, rows, config.rounds, **options)
@@ -147,13 +147,12 @@ class Gbdt(Reranker[GbdtConfig]):
         # Pages that are never written cost nothing, so this is cheaper than joining the batches afterwards.
         rows = np.empty((min(most_slots, len(cases) * 1000) + 512 * 1000, len(self._columns())), np.float32)
         is_clicked, lengths, filled = [], [], 0
-        for batch, labels in cases.batches(512):
+        for batch, labels in cases.batches(512, np.random.default_rng(self.seed)):
             more = self._rows(batch, labels.rivals)
             rows[filled : filled + len(more)], filled = more, filled + len(more)
             is_clicked.append((np.arange(labels.rivals.shape[1]) == labels.clicked[:, None])[labels.rivals])
             lengths.append(labels.rivals.sum(axis=1))
             if filled >= most_slots:
-                log.info("Taking a sample of %s of these %s cases.", f"{sum(map(len, lengths)):,}", f"{len(cases):,}")
                 break
         return Lists(rows[:filled], np.concatenate(is_clicked), np.concatenate(lengths))
 

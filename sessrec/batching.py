@@ -30,12 +30,10 @@ class Chunk:
 
     def __init__(self, snapshot: Snapshot, encoders: Encoders, part: Part, cases: range) -> None:
         self.encoders, self.part = encoders, part
-        self._file = pq.ParquetFile(snapshot.path(part))
         self._cache: dict[Any, Any] = {}
-        metadata, place = self._file.metadata, self._file.schema_arrow.names.index("_case")
-        bounds = (metadata.row_group(i).column(place).statistics for i in range(metadata.num_row_groups))
-        self._groups = [i for i, bound in enumerate(bounds) if bound.max >= cases.start and bound.min < cases.stop]
-        owners = self._file.read_row_groups(self._groups, ["_case"])[0].to_numpy()
+        files = (pq.ParquetFile(path) for path in snapshot.files(part))
+        self._groups = [(file, _groups_of(file, cases)) for file in files]
+        owners = self._read("_case").to_numpy()
         edges = np.searchsorted(owners, np.arange(cases.start, cases.stop + 1))
         self._rows = slice(edges[0], edges[-1])
         self.starts, self.lengths = edges[:-1] - edges[0], np.diff(edges)
@@ -72,7 +70,10 @@ class Chunk:
         return found
 
     def _column(self, name: str) -> pa.Array:
-        return self._file.read_row_groups(self._groups, [name])[name][self._rows].combine_chunks()
+        return self._read(name)[self._rows].combine_chunks()
+
+    def _read(self, name: str) -> pa.ChunkedArray:
+        return pa.concat_tables(file.read_row_groups(groups, [name]) for file, groups in self._groups)[name]
 
 
 class PaddedBlock:
@@ -131,6 +132,12 @@ class SnapshotCases:
                     blocks = [PaddedBlock(chunk, cases) for chunk in chunks]
                     yield Batch(*blocks), blocks[-1]._labels()
                     bar.update(len(cases))
+
+
+def _groups_of(file: pq.ParquetFile, cases: range) -> list[int]:
+    place = [column.path for column in file.schema].index("_case")
+    bounds = (file.metadata.row_group(i).column(place).statistics for i in range(file.num_row_groups))
+    return [i for i, bound in enumerate(bounds) if bound.max >= cases.start and bound.min < cases.stop]
 
 
 def _padded_ranges(starts: Indexes, lengths: Indexes) -> Indexes:

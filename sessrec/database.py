@@ -44,6 +44,8 @@ def explain(message: str) -> str:
         return f"{sniffed.group(1)} cannot be split into columns. Look for an unclosed quote or for mixed line ends."
     if "No files found" in message:
         message += "\nPut the file back, or correct its path in dbt_project.yml."
+    if message.startswith("Out of Memory"):
+        return f"{message.splitlines()[0]}\nAllow DuckDB more, for example with: export SESSREC_MEMORY_LIMIT=16GB"
     if "No space left" in message:
         message += "\nThe disk is full. Free some space and try again."
     return re.sub(r"^(Invalid Input|IO) Error: ", "", message)
@@ -74,5 +76,6 @@ def exact_path(path: Path) -> str:
     return re.sub(r"([*?[])", r"[\1]", str(path))
 
 
-def parquet(path: Path) -> str:
-    return f"(from read_parquet({literal(exact_path(path))}, hive_partitioning = false))"
+def parquet(*paths: Path) -> str:
+    files = ", ".join(literal(exact_path(path)) for path in paths)
+    return f"(from read_parquet([{files}], hive_partitioning = false))"

@@ -61,7 +61,7 @@ def _test_rankings(home: Workspace, run: Run, snapshot: Snapshot) -> Path:
         with home.connect() as db:
             restore(db, run.lineage, run.cutoffs)
             replay(db, run.lineage)
-            snapshot.write(db, run.table, table_features([run]), "if(split = 'test', 'test', 'unused')")
+            snapshot.write(db, run.lineage, run.table, table_features([run]), "if(split = 'test', 'test', 'unused')")
         if "test" not in snapshot.splits:
             raise SessrecError(f"The log now has no test case past the cut-off of run {run.id}. Train again.")
         add_scores(snapshot, run.members)

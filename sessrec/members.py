@@ -12,7 +12,7 @@ from sessrec.database import connect, literal, parquet
 from sessrec.errors import SessrecError
 from sessrec.lineage import Lineage
 from sessrec.run import Run, find_run, list_runs
-from sessrec.snapshot import Snapshot
+from sessrec.snapshot import PARQUET, Snapshot
 from sessrec.workspace import Workspace
 
 
@@ -61,5 +61,8 @@ def add_scores(snapshot: Snapshot, members: Sequence[Run]) -> None:
     wider = snapshot.folder / "wider.parquet"
     with connect(memory_limit="2GB") as db:
         joined = " positional join ".join([snapshot.table("candidates"), *map(parquet, files)])
-        db.execute(f"copy (from {joined} order by _case, _place) to {literal(wider)} (row_group_size 32768)")
-    wider.replace(snapshot.path("candidates"))
+        db.execute(f"copy (from {joined} order by _case, _place) to {literal(wider)} {PARQUET}")
+    first, *others = snapshot.files("candidates")
+    for file in others:
+        file.unlink()
+    wider.replace(first)

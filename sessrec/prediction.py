@@ -118,7 +118,9 @@ def _write_cases(db: Connection, run: Run, snapshot: Snapshot) -> None:
     replay(db, run.lineage)
     for reason, count in db.sql("select reason, count(*) from rejected_rows group by all order by all").fetchall():
         log.warning("Left out %s rows: %s.", f"{count:,}", reason)
-    snapshot.write(db, _every_case(db, run), table_features([run]), "if(clicked_item_id is null, 'test', 'unused')")
+    snapshot.write(
+        db, run.lineage, _every_case(db, run), table_features([run]), "if(clicked_item_id is null, 'test', 'unused')"
+    )
     if not snapshot.splits:
         raise SessrecError(
             "There is nothing to predict: every list has its click. Leave the item empty on the clicks to predict."

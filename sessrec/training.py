@@ -49,7 +49,7 @@ def train(
     config = make_config(model, kind, settings or {})
     run_id = f"{created:%Y%m%d-%H%M%S}-{re.sub(r'[^A-Za-z0-9-]', '_', model)}-{secrets.token_hex(2)}"
     with new_snapshot() as snapshot:
-        with home.connect(memory_limit="2GB") as db:
+        with home.connect() as db:
             table = name_table(db, table)
             lineage = read_lineage(db, [*MARTS, table])
             features = choose_features(find_features(db, lineage, table), config, kind.parts)
@@ -58,7 +58,8 @@ def train(
                 raise SessrecError(f"{model} cannot be refitted: its weights need cases that its runs have not seen.")
             cutoffs = read_cutoffs(db)
             log.info("Reading the cases of %s.", table)
-            snapshot.write(db, table, table_features(members) if members else features)
+            wanted = table_features(members) if members else features
+            snapshot.write(db, lineage, table, wanted, most_slots=config.most_slots)
             has_test_file = one_row(db, "select exists (from int_cases where origin = 'test')")[0]
         _require_cases(snapshot, table, has_lists=lineage["raw_events"].settings["layout"] != "no_lists")
         if members:

@@ -35,7 +35,7 @@ class Workspace:
     def runs(self) -> Path:
         return self.root / "runs"
 
-    def connect(self, *, write: bool = False, memory_limit: str = "5GB") -> AbstractContextManager[Connection]:
+    def connect(self, *, write: bool = False) -> AbstractContextManager[Connection]:
         if not self.database.exists():
             raise SessrecError(f"{self.root} has no tables yet. Build them with: dbt run")
-        return connect(self.database, write=write, memory_limit=memory_limit)
+        return connect(self.database, write=write)

@@ -18,9 +18,12 @@ from sessrec.workspace import Workspace
 @pytest.fixture(scope="module")
 def loaded(store, tmp_path_factory):
     snapshot = Snapshot(tmp_path_factory.mktemp("snapshot"))
-    with Workspace(store).connect() as db:
-        features = find_features(db, read_lineage(db, MARTS), "subsessions")
-        snapshot.write(db, "subsessions", features)
+    with Workspace(store).connect() as db, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sessrec.snapshot.SLICE_SLOTS", 1500)
+        lineage = read_lineage(db, MARTS)
+        features = find_features(db, lineage, "subsessions")
+        snapshot.write(db, lineage, "subsessions", features)
+    assert len(snapshot.files("candidates")) > 2
     return snapshot, Encoders.fit(snapshot, features, snapshot.splits["train"])
 
 
@@ -56,6 +59,13 @@ def test_batches_hold_the_tables_rows_across_chunks(loaded, store, monkeypatch):
         where split = 'train' group by s.subsession_key
     """)  # fmt: skip
     assert sorted(found) == sorted(expected)
+
+
+def test_computing_in_slices_changes_no_feature(loaded, store):
+    names = loaded[1].model_schema.names("candidates", "number")
+    columns = ", ".join(f"{name}::float" for name in names)
+    sliced = rows(store, f"select {columns} from {loaded[0].table('candidates')} order by all")
+    assert sliced == rows(store, f"select {columns} from subsession_candidates order by all")
 
 
 @pytest.mark.parametrize("name", ["price", "local_views"])

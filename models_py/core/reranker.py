@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, ClassVar, Generic, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BaseModel, BeforeValidator, PositiveInt
 
 from models_py.core.data import PARTS, Batch, Cases, Floats, Part, Schema
 from models_py.core.explanation import effects_by_levelling
@@ -23,6 +23,7 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
     only: Names = ()  # features or groups to keep; all of them if empty
     without: Names = ()  # features or groups to leave out
+    most_slots: PositiveInt | None = None  # train on a sample of sessions with this many candidates in all
 
 
 C = TypeVar("C", bound=Config)

@@ -4,6 +4,7 @@ with wanted as (
     select
         subsession_key,
         session_key,
+        total_steps,
         unnest(range(greatest(1, total_steps - {{ amount('steps_per_case') }} + 1), total_steps + 1)) as step_number
     from {{ ref('int_cases') }}
 ),
@@ -13,6 +14,7 @@ steps as (select * from {{ ref('int_steps') }})
 select
     wanted.subsession_key,
     steps.*,
+    wanted.total_steps - steps.step_number as steps_ago,
     if(steps.item_key is null, null, steps.reference) as item_id
 from wanted
 inner join steps on wanted.session_key = steps.session_key and wanted.step_number = steps.step_number

@@ -48,9 +48,6 @@ models:
       - name: steps_since_item
         description: Steps since the last one on an item.
         config: {meta: {group: recency}}
-      - name: items_touched
-        description: Distinct items among the latest steps.
-        config: {meta: {group: recency}}
       - name: list_overlap
         description: The share of this list that was in the session's previous one.
         config: {meta: {group: recency}}
@@ -207,18 +204,6 @@ models:
         description: Those clicks plus 0.25, over those views plus 5.
         config: {meta: {group: trends}}
       - name: click_rate_last_hour_to_list
-        description: That rate over the list's mean.
-        config: {meta: {group: trends}}
-      - name: views_last_day
-        description: global_views in the last day, or since the session began if that is longer.
-        config: {meta: {group: trends}}
-      - name: clicks_last_day
-        description: global_clicks in the same window.
-        config: {meta: {group: trends}}
-      - name: click_rate_last_day
-        description: Those clicks plus 0.25, over those views plus 5.
-        config: {meta: {group: trends}}
-      - name: click_rate_last_day_to_list
         description: That rate over the list's mean.
         config: {meta: {group: trends}}
       - name: item_age_seconds

@@ -55,10 +55,6 @@ select
         candidates.clicks_last_hour,
         candidates.click_rate_last_hour,
         candidates.click_rate_last_hour_to_list,
-        candidates.views_last_day,
-        candidates.clicks_last_day,
-        candidates.click_rate_last_day,
-        candidates.click_rate_last_day_to_list,
         candidates.item_age_seconds,
         candidates.item_age_rank,
     {% endif %}

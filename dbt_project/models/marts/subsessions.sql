@@ -37,7 +37,6 @@ select
     recency.action_before_last,
     recency.last_frequency,
     recency.steps_since_item,
-    recency.items_touched,
     earlier.list_overlap,
     earlier.mean_clicked_position,
     earlier.previous_clicked_position,

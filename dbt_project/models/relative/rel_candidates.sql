@@ -38,10 +38,8 @@ compared as (
         candidates.local_views - avg(candidates.local_views) over one_list as local_views_to_list,
         (candidates.global_views + 1) / (avg(candidates.global_views) over one_list + 1) as global_views_to_list,
         {% if has_group('trends') %}
-            {% for window in ['hour', 'day'] %}
-                candidates.click_rate_last_{{ window }} / avg(candidates.click_rate_last_{{ window }}) over one_list
-                    as click_rate_last_{{ window }}_to_list,
-            {% endfor %}
+            candidates.click_rate_last_hour / avg(candidates.click_rate_last_hour) over one_list
+                as click_rate_last_hour_to_list,
             rank(order by candidates.item_age_seconds) over one_list as item_age_rank,
         {% endif %}
         round(candidates.click_rate - avg(candidates.click_rate) over one_list, 9) as click_rate_to_list

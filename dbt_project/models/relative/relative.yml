@@ -36,10 +36,10 @@ unit_tests:
     given: &steps
       - input: ref('int_case_steps')
         rows:
-          - {subsession_key: 1, step_number: 1, item_key: 7, action: click, last_click_step: 1}
-          - {subsession_key: 1, step_number: 2, item_key: 8, action: view, last_click_step: 1}
-          - {subsession_key: 1, step_number: 3, item_key: 7, action: view, last_click_step: 1}
-          - {subsession_key: 1, step_number: 4, action: search, last_click_step: 1}
+          - {subsession_key: 1, step_number: 1, steps_ago: 3, item_key: 7, action: click, last_click_step: 1}
+          - {subsession_key: 1, step_number: 2, steps_ago: 2, item_key: 8, action: view, last_click_step: 1}
+          - {subsession_key: 1, step_number: 3, steps_ago: 1, item_key: 7, action: view, last_click_step: 1}
+          - {subsession_key: 1, step_number: 4, steps_ago: 0, action: search, last_click_step: 1}
     expect:
       rows:
         - {item_key: 7, touch_rank: 1, first_step: 1, last_step: 3, click_step: 1, last_touch_action: view}
@@ -49,7 +49,7 @@ unit_tests:
     model: rel_case_recency
     given: *steps
     expect:
-      rows: [{last_action: search, action_before_last: view, steps_since_item: 1, items_touched: 2}]
+      rows: [{last_action: search, action_before_last: view, steps_since_item: 1}]
 
   - name: a_list_sees_earlier_clicks_and_not_its_own
     model: rel_earlier_lists
@@ -91,7 +91,7 @@ unit_tests:
         rows:
           - {item_key: 7, global_views: 9, history_until: "2024-01-02 12:10:00", history_at_start: "2024-01-02 12:00:00"}
     expect:
-      rows: [{views_last_hour: 5, views_last_day: 9, item_age_seconds: 7200}]
+      rows: [{views_last_hour: 5, item_age_seconds: 7200}]
 
   - name: slots_are_placed_against_the_last_touched_item
     model: rel_candidates
