@@ -20,6 +20,8 @@ models:
     relative: {+tags: session}
     marts: {+tags: session}
     exploration: {+tags: history}
+    next_item_history: {+tags: history}
+    next_item: {+tags: session}
     history: {+tags: history, +materialized: table}
 
 vars:
@@ -42,6 +44,14 @@ vars:
   test_share: 0.1
   validation_days: ["2018-11-03"]
   test_days: ["2018-11-04"]
+
+  # Next item. The actions whose item is a target; all of them if empty.
+  target_actions: []
+  # SessNet's filters, which the thesis sets to 2, 5, true and (for YooChoose) 1/64. None touches a test file.
+  min_session_items: 1
+  min_item_events: 1
+  drop_test_only_targets: false
+  recent_share: 1.0
 
   # Reading values
   # Used when the log has users and no sessions.

@@ -26,7 +26,9 @@ def cost(program: str, *arguments: object, cwd: Path) -> Cost:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{' '.join(command)} failed.")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1e6)
+    spent = Cost(time.perf_counter() - started, usage.ru_maxrss / 1e6)
+    print(f"{program} {arguments[0]}: {spent}", file=sys.stderr)
+    return spent
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

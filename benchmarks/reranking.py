@@ -17,7 +17,8 @@ from measuring import cost, print_table
 
 import sessrec
 from sessrec.database import connect, parquet
-from sessrec.metrics import case_outcomes, interval, summarise
+from sessrec.metrics import interval
+from sessrec.reranking.metrics import case_outcomes, summarise
 
 MODELS = ["last", "pos", "m1", "gbdt", "set-transformer", "blend"]
 ABLATIONS = {

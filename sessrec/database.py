@@ -17,11 +17,20 @@ Connection = duckdb.DuckDBPyConnection
 
 
 @contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="sessrec-") as folder:
+        yield Path(folder)
+
+
+@contextmanager
 def connect(file: Path | None = None, *, write: bool = False, memory_limit: str = "5GB") -> Iterator[Connection]:
     """A connection to `file`, or to no file. Temporary tables can be made either way, and hide stored ones."""
-    with TemporaryDirectory(prefix="sessrec-") as spill:
+    with scratch_folder() as spill:
         try:
-            settings = {"temp_directory": spill, "memory_limit": os.environ.get("SESSREC_MEMORY_LIMIT", memory_limit)}
+            settings = {
+                "temp_directory": str(spill),
+                "memory_limit": os.environ.get("SESSREC_MEMORY_LIMIT", memory_limit),
+            }
             with duckdb.connect(config={**settings}) as db:
                 db.execute("set TimeZone = 'UTC'; set Calendar = 'gregorian'; set enable_progress_bar = false")
                 if file is not None:

@@ -9,7 +9,9 @@ from pydantic import BaseModel
 from sessrec.database import Connection, one_row
 from sessrec.errors import SessrecError
 
-MARTS = ("subsessions", "subsession_events", "subsession_candidates")
+LIST_MARTS = ("subsessions", "subsession_events", "subsession_candidates")
+NEXT_MARTS = ("next_items", "next_item_candidates", "trending_candidates", "user_histories")
+BUILT = ("raw_events", *LIST_MARTS, *NEXT_MARTS)
 
 
 class SqlModel(BaseModel, frozen=True):
@@ -66,8 +68,8 @@ def read_lineage(db: Connection, names: Iterable[str]) -> Lineage:
         lineage[name] = SqlModel(**(record | stored), parents=tuple(parent["name"] for parent in parents))
 
     def add_named(name: str) -> None:
-        if name.lower() not in existing or (name in MARTS and name not in current):
-            advice = "Build it with: dbt run" if name in MARTS else 'List the tables with: sessrec sql "show tables"'
+        if name.lower() not in existing or (name in BUILT and name not in current):
+            advice = "Build it with: dbt run" if name in BUILT else 'List the tables with: sessrec sql "show tables"'
             raise StaleTablesError(f"There is no table {name}. {advice}")
         if name.lower() in current:
             return add(current[name.lower()])

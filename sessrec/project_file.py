@@ -24,7 +24,9 @@ def read_settings(settings: Mapping[str, object]) -> dict[str, Any]:
             raise SessrecError(f"There is no setting {name}. Choose from: {', '.join(DEFAULTS)}")
         default = DEFAULTS[name]
         if isinstance(value, str) and isinstance(default, list):
-            value = [part.strip(" \"'") for part in value.strip("[]").split(",")]
+            value = [part.strip(" \"'") for part in value.strip("[]").split(",") if part]
+        elif isinstance(value, str) and isinstance(default, bool):
+            value = value.lower() in ("true", "yes", "1")
         elif isinstance(value, str) and isinstance(default, int | float):
             if not re.fullmatch(r"\d*\.?\d+", value):
                 raise SessrecError(f"{name} cannot be {value}. Give a number, such as {default}.")

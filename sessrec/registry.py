@@ -13,13 +13,12 @@ import pandas as pd
 from pydantic import ValidationError
 
 import models_py
-from models_py import Config, Reranker
+from models_py import Reranker, Settings
+from models_py.core.model import Model
 from sessrec.errors import SessrecError
 from sessrec.workspace import Location, Workspace
 
-ModelType = type[Reranker[Any]]
-DEFAULT = "gbdt"
-BASELINES = ("pos", "last")
+ModelType = type[Model[Any, Any]]
 
 
 def models(workspace: Location = None) -> pd.DataFrame:
@@ -32,6 +31,7 @@ def models(workspace: Location = None) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "model": name,
+            "table": "subsessions" if issubclass(model, Reranker) else "next_items",
             "description": (model.__doc__ or "").partition("\n")[0],
             "settings": model.config_type().model_dump(),
         }
@@ -53,13 +53,7 @@ def find_model(name: str, home: Workspace | None) -> ModelType:
     return model
 
 
-def with_baselines(name: str, model: Reranker[Any]) -> dict[str, Reranker[Any]]:
-    """The model first, then the rules that it has to beat."""
-    rules = {rule: find_model(rule, None)(Config(), model.schema, model.seed) for rule in BASELINES if rule != name}
-    return {name: model} | rules
-
-
-def make_config(name: str, model: ModelType, settings: Mapping[str, object]) -> Config:
+def make_config(name: str, model: ModelType, settings: Mapping[str, object]) -> Settings:
     try:
         return model.config_type.model_validate(settings)
     except ValidationError as error:
@@ -99,10 +93,10 @@ def _load_file(file: Path) -> ModelType:
     found = [
         each
         for _, each in inspect.getmembers(module, inspect.isclass)
-        if issubclass(each, Reranker) and each.__module__ == spec.name and not inspect.isabstract(each)
+        if issubclass(each, Model) and each.__module__ == spec.name and not inspect.isabstract(each)
     ]
     if len(found) != 1:
         raise SessrecError(
-            f"{file} must define one subclass of models_py.Reranker with a score method; it has {len(found)}."
+            f"{file} must define one subclass of Reranker or Recommender with a score method; it has {len(found)}."
         )
     return found[0]

@@ -10,31 +10,30 @@ from sessrec.errors import SessrecError
 from sessrec.lineage import Lineage, StaleTablesError, ancestors, read_lineage
 
 log = logging.getLogger("sessrec")
-CUTOFFS = "split_cutoffs"
+CUTOFFS = ("split_cutoffs", "next_item_cutoffs")
 
 
 def replay(db: Connection, lineage: Lineage, *, with_history: bool = False) -> None:
     """Compute the session models from whatever `raw_events` now names, and on request the history too."""
     for model in lineage.values():
-        if model.code is None or model.is_raw or model.name == CUTOFFS or (model.is_history and not with_history):
+        if model.code is None or model.is_raw or model.name in CUTOFFS or (model.is_history and not with_history):
             continue
         # As a view, history would follow the session models when they move on to a request's rows.
         kind = "view" if model.is_view and not model.is_history else "table"
         db.execute(f"create or replace temp {kind} {identifier(model.name)} as {model.code}")
 
 
-def read_cutoffs(db: Connection) -> dict[str, str | None]:
-    cutoffs: dict[str, str | None] = (
-        db.sql(f"select columns(*)::varchar from {CUTOFFS}").to_arrow_table().to_pylist()[0]
-    )
+def read_cutoffs(db: Connection, table: str) -> dict[str, str | None]:
+    cutoffs: dict[str, str | None] = db.sql(f"select columns(*)::varchar from {table}").to_arrow_table().to_pylist()[0]
     return cutoffs
 
 
 def restore(db: Connection, lineage: Lineage, cutoffs: dict[str, str | None]) -> None:
     """Make the cut-offs a run's own, and the history what its SQL gives on the workspace's log."""
+    [table] = (name for name in CUTOFFS if name in lineage)
     values = (f"{literal(time) if time else 'null'}::timestamp as {identifier(name)}" for name, time in cutoffs.items())
-    db.execute(f"create or replace temp table {CUTOFFS} as select {', '.join(values)}")
-    history = [name for name, model in lineage.items() if model.is_history and name != CUTOFFS]
+    db.execute(f"create or replace temp table {table} as select {', '.join(values)}")
+    history = [name for name, model in lineage.items() if model.is_history and name != table]
     if _is_stored(db, lineage, history):
         return
     log.info("The stored history was not built by this run's SQL, so it is being computed again.")

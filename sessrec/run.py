@@ -2,18 +2,18 @@
 
 import json
 import logging
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from models_py import Reranker
-from sessrec.encoding import Encoders
+from models_py.core.model import Model
 from sessrec.errors import SessrecError
 from sessrec.lineage import Lineage
 from sessrec.registry import find_model, make_config
@@ -21,6 +21,7 @@ from sessrec.workspace import Workspace
 
 log = logging.getLogger("sessrec")
 FORMAT_VERSION = 1
+E = TypeVar("E", bound=BaseModel)
 _LINEAGE = TypeAdapter(Lineage)
 
 
@@ -31,6 +32,7 @@ class Run(BaseModel):
     id: str
     name: str | None
     created: datetime
+    task: str
     model: str
     table: str
     config: dict[str, Any]
@@ -55,22 +57,21 @@ class Run(BaseModel):
     def lineage(self) -> Lineage:
         return _LINEAGE.validate_json((self.folder / "sql.json").read_bytes())
 
-    @cached_property
-    def encoders(self) -> Encoders:
-        return Encoders.model_validate_json((self.folder / "encoders.json").read_bytes())
+    def encoders(self, kind: type[E]) -> E:
+        return kind.model_validate_json((self.folder / "encoders.json").read_bytes())
 
     @cached_property
     def members(self) -> list["Run"]:
         """Copies of the runs that this one combines."""
         return [_read(file, self.home) for file in sorted(self.folder.glob("members/*/run.json"))]
 
-    def load_model(self) -> Reranker[Any]:
+    def load_model(self, schema: BaseModel) -> Any:
         kind = find_model(self.model, self.home)
-        model = kind(make_config(self.model, kind, self.config), self.encoders.model_schema, self.seed)
+        model = kind(make_config(self.model, kind, self.config), schema, self.seed)
         model.load(self.folder / "model")
         return model
 
-    def save(self, draft: Path, lineage: Lineage, encoders: Encoders, model: Reranker[Any]) -> None:
+    def save(self, draft: Path, lineage: Lineage, encoders: BaseModel, model: Model[Any, Any]) -> None:
         """Complete the draft and give it the run's name, so that a run is either whole or not there."""
         (draft / "model").mkdir()
         model.save(draft / "model")
@@ -81,8 +82,8 @@ class Run(BaseModel):
 
 
 @contextmanager
-def draft_folder(home: Workspace, run_id: str) -> Iterator[Path]:
-    draft = home.runs / f".{run_id}"
+def draft_folder(home: Workspace) -> Iterator[Path]:
+    draft = home.runs / f".{secrets.token_hex(8)}"
     draft.mkdir(parents=True)
     try:
         yield draft

@@ -6,7 +6,7 @@ import pytest
 import reference
 from support import built, write_csv
 
-from sessrec.lineage import MARTS, read_lineage
+from sessrec.lineage import LIST_MARTS, read_lineage
 from sessrec.logs import sources
 from sessrec.replay import replay
 from sessrec.workspace import Workspace
@@ -69,7 +69,7 @@ def test_the_same_sql_matches_on_other_logs(setup, seed, tmp_path):
     workspace, _, separate_lists, options = setup
     log = reference.random_log(seed, separate_lists=separate_lists)
     with workspace.connect() as db:
-        lineage = read_lineage(db, MARTS)
+        lineage = read_lineage(db, LIST_MARTS)
         swap_log(db, log, tmp_path, "log")
         replay(db, lineage, with_history=True)
         assert_matches(db, *reference.features(log, **options))
@@ -83,7 +83,7 @@ def test_scored_sessions_see_the_store_but_not_each_other_or_themselves(setup, p
         for row in reference.random_log(9, separate_lists=separate_lists)
     ]
     with workspace.connect() as db:
-        lineage = read_lineage(db, MARTS)
+        lineage = read_lineage(db, LIST_MARTS)
         swap_log(db, log, tmp_path, "request")
         replay(db, lineage)
         # A list with no click is a case too when it is sent to be scored; the reference has clicks only.

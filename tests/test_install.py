@@ -54,7 +54,7 @@ def test_an_installed_package_runs_the_main_job(clone, source, tmp_path):
 def test_the_checkout_is_a_workspace(clone):
     for command in ("dbt run", "dbt test", "sessrec train --table subsessions"):
         run(*command.split(), cwd=clone)
-    assert "blend: Combines runs" in run("sessrec", "models", cwd=clone).stdout
+    assert "blend (subsessions): Combines runs" in run("sessrec", "models", cwd=clone).stdout
 
 
 def test_the_shipped_log_is_the_simulators():

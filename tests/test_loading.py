@@ -7,11 +7,11 @@ from sklearn.preprocessing import QuantileTransformer
 from support import rows
 
 from models_py.core.data import MISSING, UNSEEN
-from sessrec import batching
-from sessrec.encoding import Encoders
-from sessrec.features import find_features
-from sessrec.lineage import MARTS, read_lineage
-from sessrec.snapshot import Snapshot
+from sessrec.lineage import LIST_MARTS, read_lineage
+from sessrec.reranking import batching
+from sessrec.reranking.encoding import Encoders
+from sessrec.reranking.features import find_features
+from sessrec.reranking.snapshot import Snapshot
 from sessrec.workspace import Workspace
 
 
@@ -19,8 +19,8 @@ from sessrec.workspace import Workspace
 def loaded(store, tmp_path_factory):
     snapshot = Snapshot(tmp_path_factory.mktemp("snapshot"))
     with Workspace(store).connect() as db, pytest.MonkeyPatch.context() as patch:
-        patch.setattr("sessrec.snapshot.SLICE_SLOTS", 1500)
-        lineage = read_lineage(db, MARTS)
+        patch.setattr("sessrec.reranking.snapshot.SLICE_SLOTS", 1500)
+        lineage = read_lineage(db, LIST_MARTS)
         features = find_features(db, lineage, "subsessions")
         snapshot.write(db, lineage, "subsessions", features)
     assert len(snapshot.files("candidates")) > 2

@@ -4,7 +4,8 @@ import pytest
 from sklearn import metrics as sk
 
 from sessrec.database import connect
-from sessrec.metrics import case_outcomes, interval, summarise
+from sessrec.metrics import interval
+from sessrec.reranking.metrics import case_outcomes, summarise
 
 
 def measure(scores, clicked, other=None):

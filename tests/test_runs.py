@@ -120,7 +120,7 @@ def test_any_table_with_the_key_can_be_trained_on(own_model, simulated, kind):
         sessrec.sql(f"create {kind} Mobile as {query}", workspace=own_model)
     trained = sessrec.train(query if kind == "query" else "Mobile", "sum", workspace=own_model)
     assert [(sum(trained.cases.values()),)] == rows(own_model, f"select count(*) from ({query})")
-    assert ("twice" in trained.encoders.model_schema.names("cases", "number")) == (kind != "table")
+    assert ("twice" in (trained.folder / "encoders.json").read_text()) == (kind != "table")
     sessions = blanked(simulated[0], own_model)
     assert_predicts_what_was_evaluated(trained, simulated[0].query("device == 'mobile'"), own_model)
     assert set(sessrec.predict(sessions, workspace=own_model)["session_id"]) == set(sessions["session_id"])

@@ -112,3 +112,9 @@
 {% macro layout() %}
     {{ return(choice('layout', ['click_rows', 'list_rows', 'slot_rows', 'separate_events', 'no_lists'])) }}
 {% endmacro %}
+
+
+{# A log with shown lists is mostly for re-ranking, so there the next-item models wait until they are read. #}
+{% macro next_item_storage() %}
+    {{ return('table' if layout() == 'no_lists' else 'view') }}
+{% endmacro %}

@@ -17,7 +17,7 @@
         {# What `predict` and `check` must know to put other rows in the log's place. #}
         {% set settings = {} %}
         {% if this.identifier == 'raw_events' %}
-            {% for name in ['layout', 'columns', 'context', 'slot_values', 'list_separator', 'item_columns', 'item_attributes'] %}
+            {% for name in ['layout', 'columns', 'actions', 'context', 'slot_values', 'list_separator', 'item_columns', 'item_attributes'] %}
                 {% do settings.update({name: var(name)}) %}
             {% endfor %}
             {% set columns = adapter.get_columns_in_relation(this) | map(attribute='name') %}

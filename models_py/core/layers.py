@@ -26,8 +26,7 @@ def listwise_loss(target: Tensor, logits: Tensor) -> Tensor:
 def attention_pool(states: Tensor, mask: Tensor, width: int) -> Tensor:
     """Hierarchical attention, (cases, steps, d) to (cases, d): step j weighs softmax(u . tanh(W h_j + b))."""
     energy = keras.layers.Dense(1, use_bias=False)(keras.layers.Dense(width, activation="tanh")(states))
-    weights = ops.softmax(ops.where(ops.expand_dims(mask, -1), energy, VERY_LOW), axis=1)
-    return ops.sum(weights * states, axis=1)
+    return ops.sum(masked_softmax(energy, mask) * states, axis=1)
 
 
 class RowEncoder:
@@ -58,3 +57,31 @@ class RowEncoder:
         if feature.vocabulary not in self.embeddings:
             self.embeddings[feature.vocabulary] = keras.layers.Embedding(size, width)
         return self.embeddings[feature.vocabulary](codes)
+
+
+def masked_softmax(energy: Tensor, mask: Tensor) -> Tensor:
+    """Over axis 1 of (cases, length, heads), for a (cases, length) mask."""
+    return ops.softmax(ops.where(ops.expand_dims(mask, -1), energy, VERY_LOW), axis=1)
+
+
+def distances(items: Tensor, steps: int, width: int) -> Tensor:
+    """(cases, length, width): a learnt vector for each place along axis 1."""
+    return keras.layers.Embedding(steps, width)(ops.cumsum(ops.ones_like(items), axis=1) - 1)
+
+
+def transformer(rows: Tensor, mask: Tensor, layers: int, heads: int, dropout: float) -> Tensor:
+    """(cases, length, width) to the same. `mask` is (cases, 1 or length, length): which rows each may see."""
+    width = rows.shape[-1]
+    for _ in range(layers):
+        normal = keras.layers.LayerNormalization()(rows)
+        seen = keras.layers.MultiHeadAttention(heads, width // heads)(normal, normal, attention_mask=mask)
+        rows = rows + keras.layers.Dropout(dropout)(seen)
+        hidden = keras.layers.Dense(2 * width, activation="gelu")(keras.layers.LayerNormalization()(rows))
+        rows = rows + keras.layers.Dropout(dropout)(keras.layers.Dense(width)(hidden))
+    return keras.layers.LayerNormalization()(rows)
+
+
+def recurrent(vectors: Tensor, items: Tensor) -> Tensor:
+    """A GRU's states, (cases, length, width), with the latest first as `vectors` are."""
+    gru = keras.layers.GRU(vectors.shape[-1], return_sequences=True, use_cudnn=False)
+    return ops.flip(gru(ops.flip(vectors, 1), mask=ops.flip(items > 0, 1)), 1)

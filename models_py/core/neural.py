@@ -72,7 +72,7 @@ class NeuralReranker(Reranker[C]):
         return network
 
     def fit(self, train: Cases, validation: Cases | None) -> None:
-        self.device = _device()
+        self.device = device()
         log.info("%s parameters, on %s", f"{self.network.count_params():,}", self.device)
         shuffle = np.random.default_rng(self.seed)
         best_loss, best_epoch, best_weights = math.inf, 0, None
@@ -92,8 +92,7 @@ class NeuralReranker(Reranker[C]):
             )  # its moving average, if any
             if validation is not None:
                 entry["validation_loss"] = self._loss(validation)
-            self.history.append(entry)
-            log.info(", ".join(f"{name.replace('_', ' ')} {value:.5g}" for name, value in entry.items()))
+            self.note(entry)
             if validation is None or entry["validation_loss"] < best_loss:
                 best_loss, best_epoch, best_weights = entry.get("validation_loss", 0), epoch, self.network.get_weights()
             elif epoch - best_epoch >= self.config.patience:
@@ -104,17 +103,16 @@ class NeuralReranker(Reranker[C]):
 
     def score(self, batch: Batch) -> Floats:
         inputs = self._inputs(batch)
-        return _resized(
+        return resized(
             softmax(self.network.predict_on_batch(inputs), inputs["candidates_mask"]), batch.candidates.mask.shape
         )
 
     def save(self, folder: Path) -> None:
-        np.savez(folder / "weights.npz", *self.network.get_weights())
+        save_weights(self.network, folder)
 
     def load(self, folder: Path) -> None:
-        self.device = _device()
-        with np.load(folder / "weights.npz", allow_pickle=False) as weights:
-            self.network.set_weights([weights[name] for name in weights.files])
+        self.device = device()
+        load_weights(self.network, folder)
 
     def refit_config(self) -> C:
         best = min(self.history, key=lambda entry: entry["validation_loss"])
@@ -133,7 +131,7 @@ class NeuralReranker(Reranker[C]):
         inputs = self._inputs(batch)
         target = labels.rivals.astype(np.float32)
         target[np.arange(len(target)), labels.clicked] = 2
-        return inputs, _resized(target, inputs["candidates_mask"].shape)
+        return inputs, resized(target, inputs["candidates_mask"].shape)
 
     def _inputs(self, batch: Batch) -> Arrays:
         inputs: Arrays = {}
@@ -148,13 +146,22 @@ class NeuralReranker(Reranker[C]):
                 arrays[f"category_{i}"] = block.category(name)
             for i, name in enumerate(self.schema.names(part, "bag")):
                 bag = block.bag(name)
-                arrays[f"bag_{i}"] = _resized(
+                arrays[f"bag_{i}"] = resized(
                     bag, (*bag.shape[:2], 16 if bag.shape[2] <= 16 else _round_up(bag.shape[2], 128))
                 )
-            inputs |= {f"{part}_{name}": _resized(array, shape) for name, array in arrays.items()}
+            inputs |= {f"{part}_{name}": resized(array, shape) for name, array in arrays.items()}
             # cuDNN cannot take a row that is all padding, so a session with no steps gets one blank step.
             inputs[f"{part}_mask"][:, 0] = True
         return inputs
+
+
+def save_weights(network: Any, folder: Path) -> None:
+    np.savez(folder / "weights.npz", *network.get_weights())
+
+
+def load_weights(network: Any, folder: Path) -> None:
+    with np.load(folder / "weights.npz", allow_pickle=False) as weights:
+        network.set_weights([weights[name] for name in weights.files])
 
 
 def _round_up(length: int, smallest: int = 8) -> int:
@@ -162,7 +169,7 @@ def _round_up(length: int, smallest: int = 8) -> int:
     return 25 if smallest < length <= 25 and length > 16 else max(smallest, 1 << (length - 1).bit_length())
 
 
-def _resized(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+def resized(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     """A copy, cut or padded with zeros on its leading axes."""
     resized = np.zeros((*shape, *array.shape[len(shape) :]), array.dtype)
     shared = tuple(slice(min(old, new)) for old, new in zip(array.shape, shape, strict=False))
@@ -170,6 +177,6 @@ def _resized(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     return resized
 
 
-def _device() -> str:
+def device() -> str:
     on_gpu = any("gpu" in device.lower() for device in keras.distribution.list_devices())
     return f"{'GPU' if on_gpu else 'CPU'} ({keras.backend.backend()})"

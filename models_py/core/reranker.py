@@ -1,14 +1,14 @@
 """What a re-ranker must do."""
 
-from abc import ABC, abstractmethod
-from pathlib import Path
-from typing import Annotated, ClassVar, Generic, TypeVar
+from abc import abstractmethod
+from typing import Annotated, ClassVar, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, PositiveInt
+from pydantic import BeforeValidator, PositiveInt
 
 from models_py.core.data import PARTS, Batch, Cases, Floats, Part, Schema
 from models_py.core.explanation import effects_by_levelling
+from models_py.core.model import Model, Settings
 
 
 def _split(value: object) -> object:
@@ -18,8 +18,8 @@ def _split(value: object) -> object:
 Names = Annotated[tuple[str, ...], BeforeValidator(_split)]  # on the command line: first,second
 
 
-class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    """A model's settings. Subclasses add theirs, each with a default."""
+class Config(Settings, frozen=True):
+    """The settings that every re-ranker has."""
 
     only: Names = ()  # features or groups to keep; all of them if empty
     without: Names = ()  # features or groups to leave out
@@ -29,17 +29,11 @@ class Config(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 C = TypeVar("C", bound=Config)
 
 
-class Reranker(ABC, Generic[C]):
-    """Scores the candidates of shown lists. The first line of a subclass's docstring describes it to users."""
+class Reranker(Model[C, Schema]):
+    """Scores the candidates of shown lists."""
 
-    config_type: ClassVar[type[Config]] = Config
-    gives_probabilities: ClassVar[bool] = False
+    config_type: ClassVar[type[Settings]] = Config
     parts: ClassVar[tuple[Part, ...]] = PARTS  # the tables whose features it reads
-
-    def __init__(self, config: C, schema: Schema, seed: int) -> None:
-        self.config, self.schema, self.seed = config, schema, seed
-        self.device = "CPU"
-        self.history: list[dict[str, float]] = []  # one entry per epoch or round
 
     def fit(self, train: Cases, validation: Cases | None) -> None:
         """Learn from `train`, and choose when to stop on `validation`, which is None in a refit."""
@@ -55,12 +49,6 @@ class Reranker(ABC, Generic[C]):
             return np.log(self.score(changed) + np.float32(1e-9)) if self.gives_probabilities else self.score(changed)
 
         return effects_by_levelling(score, batch, self.schema.names("candidates", "number"))
-
-    def save(self, folder: Path) -> None:
-        """Write what `fit` learnt. Config, schema and seed are already kept."""
-
-    def load(self, folder: Path) -> None:
-        """Read what `save` wrote."""
 
     def refit_config(self) -> C:
         """The settings that repeat this fit with no validation cases to stop on."""

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from sessrec.audit.comparison import Audited, differences, keep
+from sessrec.audit.comparison import differences, keep
 from sessrec.audit.finding import Finding
+from sessrec.audit.subjects import Subject
 from sessrec.database import Connection, identifier, one_row
 from sessrec.lineage import Lineage
 from sessrec.replay import replay
@@ -14,8 +15,8 @@ STORED = "sessrec.main"
 
 
 class Rebuilds:
-    def __init__(self, db: Connection, lineage: Lineage, audited: Sequence[Audited], seed: int) -> None:
-        self.db, self.lineage, self.audited, self.seed = db, lineage, audited, seed
+    def __init__(self, db: Connection, lineage: Lineage, subject: Subject, seed: int) -> None:
+        self.db, self.lineage, self.subject, self.seed = db, lineage, subject, seed
         self.settings = lineage["raw_events"].settings
         self.roles = {
             role: identifier(name) for role, name in self.settings["columns"].items() if isinstance(name, str)
@@ -24,18 +25,7 @@ class Rebuilds:
     def choose(self, cases: int, cuts: int) -> bool:
         """Draw the cases, and copy what is needed of the stored tables before temporary ones hide them."""
         db = self.db
-        db.execute("""
-            create temp table _lists as
-            select
-                lists.list_key, lists.session_key, lists.event_order as list_order, lists.row_id as list_row,
-                lists.as_of, lists.has_own_click and lists.event_order = 1 as opens_session,
-                clicks.row_id as click_row, clicks.clicked_at, clicks.item_id,
-                lists.item_keys[clicks.position % lists.list_length + 1] as other_key
-            from stg_lists as lists
-            inner join stg_clicks as clicks using (list_key)
-            where clicks.item_id is not null
-            qualify row_number() over (partition by list_key order by clicks.event_order) = 1
-        """)
+        db.execute(f"create temp table _moments as {self.subject.moments}")
         slots = """
             union all
             select slots.row_id, events.session_key, events.event_order, events.event_time, events.row_id
@@ -56,37 +46,34 @@ class Rebuilds:
             )
             group by row_id
         """)
-        draw = f"hash(list_key, {int(self.seed)})"
+        draw = f"hash(moment, {int(self.seed)})"
         # At most half of the sessions, so that a feature that reads the others is bound to miss some.
-        sessions = one_row(db, "select count(distinct session_key) from _lists")[0]
-        chosen = (
-            "select lists.*, items.item_id as other_id from _lists as lists "
-            "left join stg_listed_items as items on other_key = item_key"
-        )
+        sessions = one_row(db, "select count(distinct session_key) from _moments")[0]
         db.execute(f"""
-            create temp table _sampled as {chosen}
+            create temp table _sampled as from _moments
             qualify row_number() over (partition by session_key order by {draw}) = 1
             order by {draw} limit {min(cases, (sessions + 1) // 2)}
         """)
         db.execute(f"""
             create temp table _cuts as
-            select *, row_number() over (order by as_of, list_key) as cut from (
-                {chosen}
+            select *, row_number() over (order by as_of, moment) as cut from (
+                from _moments
                 where as_of <= greatest(
                     (select max(event_time) from (select event_time from _rows order by 1 limit {CUT_ROWS})),
-                    (select min(as_of) from _lists)
+                    (select min(as_of) from _moments)
                 )
                 order by {draw} limit {int(cuts)}
             )
         """)
         db.execute(f"""
             create temp table _near_cuts as
-            select cut, list_key from _cuts
+            select cut, moment from _cuts
             union
-            select _cuts.cut, _lists.list_key from _cuts inner join _lists on _lists.clicked_at < _cuts.as_of
-            qualify row_number() over (partition by cut order by _lists.clicked_at desc, _lists.list_key) <= {NEAR_CUT}
+            select _cuts.cut, _moments.moment from _cuts inner join _moments on _moments.clicked_at < _cuts.as_of
+            qualify row_number() over (partition by cut
+            order by _moments.clicked_at desc, _moments.moment) <= {NEAR_CUT}
         """)
-        keep(db, self.audited, "built", "select list_key from _sampled union select list_key from _near_cuts")
+        keep(db, self.subject, "built", "select moment from _sampled union select moment from _near_cuts")
         return bool(sessions)
 
     def from_sessions(self) -> list[Finding]:
@@ -108,7 +95,9 @@ class Rebuilds:
         count = one_row(self.db, "select count(*) from _sampled")[0]
         for copy, (test, log, meaning) in steps.items():
             self._rebuild(log, copy, "from _sampled")
-            findings += _verdict(test, differences(self.db, self.audited, before, copy), meaning, f"{count:,} cases")
+            findings += _verdict(
+                test, differences(self.db, self.subject.tables, before, copy), meaning, f"{count:,} cases"
+            )
             before = copy
         return findings
 
@@ -116,7 +105,7 @@ class Rebuilds:
         """The features that change when these raw columns are blank."""
         blank = {identifier(name): "null::varchar" for name in raw_columns}
         self._rebuild(self._up_to_click("_sampled", blank), "blank", "from _sampled")
-        return list(differences(self.db, self.audited, "ended", "blank"))
+        return list(differences(self.db, self.subject.tables, "ended", "blank"))
 
     def from_cut_logs(self) -> list[Finding]:
         """History too is built anew, from what other sessions did strictly before the case.
@@ -152,15 +141,15 @@ class Rebuilds:
                     f"where rowid in ({known})"
                 )
             self._rebuild(log, "cut", f"from _near_cuts where cut = {cut}", with_history=True)
-            found = differences(self.db, self.audited, "built", "cut") | found
-        compared = one_row(self.db, "select count(distinct list_key) from _near_cuts")[0]
+            found = differences(self.db, self.subject.tables, "built", "cut") | found
+        compared = one_row(self.db, "select count(distinct moment) from _near_cuts")[0]
         meaning = "It reads something from the case's own moment or later."
         return _verdict("log cut off at the case", found, meaning, f"{compared:,} cases, at or before {cuts} cuts")
 
-    def _rebuild(self, log: str, copy: str, lists: str, with_history: bool = False) -> None:
+    def _rebuild(self, log: str, copy: str, moments: str, with_history: bool = False) -> None:
         self.db.execute(f"create or replace temp table raw_events as {log}")
         replay(self.db, self.lineage, with_history=with_history)
-        keep(self.db, self.audited, copy, lists)
+        keep(self.db, self.subject, copy, moments)
 
     def _up_to_click(self, cases: str, changes: Mapping[str, str] | None = None) -> str:
         """The raw rows of each case's session, up to its list, and its click. `changes` are SQL by raw column."""
@@ -170,7 +159,7 @@ class Rebuilds:
             from {STORED}.raw_events as log
             inner join _rows as placed on log.rowid = placed.row_id
             inner join {cases} as chosen on placed.session_key = chosen.session_key
-            where placed.event_order <= chosen.list_order or placed.row_id = chosen.click_row
+            where placed.event_order <= chosen.event_order or placed.row_id = chosen.click_row
         """
 
     def _other_click(self) -> dict[str, str]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from models_py import Feature
-from sessrec.audit.comparison import Audited
 from sessrec.audit.finding import Finding
+from sessrec.audit.subjects import Audited
 from sessrec.database import Connection, identifier, one_row
+from sessrec.features import Column
 from sessrec.lineage import Lineage
 
 SAMPLE_CASES = 4000
@@ -70,11 +70,9 @@ def predictor_findings(db: Connection, audited: Sequence[Audited]) -> list[Findi
     test, findings, best = "single feature", [], (0.0, "")
     if one_row(db, "select count(*) from _labelled")[0] < 2 * FEWEST_CASES:
         return [Finding("unaudited", test, "", "There are too few cases to tell whether a feature predicts too well.")]
-    for each in (each for each in audited if each.part != "events"):
-        join = (
-            "" if each.part == "candidates" else f"inner join {identifier(each.table)} as source using (subsession_key)"
-        )
-        source = "slots" if each.part == "candidates" else "source"
+    for each in (each for each in audited if each.place != "step_number"):
+        join = "" if each.place else f"inner join {identifier(each.table)} as source using (subsession_key)"
+        source = "slots" if each.place else "source"
         values = "".join(f"{source}.{identifier(feature.name)}, " for feature in each.features)
         db.execute(f"""
             create or replace temp table _slots as
@@ -85,7 +83,7 @@ def predictor_findings(db: Connection, audited: Sequence[Audited]) -> list[Findi
         """)
         by_position = _accuracy(db, "_position")[0]
         for feature in (feature for feature in each.features if feature.kind != "bag" and feature.name != "position"):
-            results = [_accuracy(db, view) for view in _views(feature)]
+            results = [_accuracy(db, view) for view in _views(feature, each.place is None)]
             accuracy, subject = max(accuracy for accuracy, _ in results), f"{each.table}.{feature.name}"
             best = max(best, (accuracy, subject))
             if by_position > 0.7:  # where nearly everyone takes the first slot, anything predicts the click
@@ -108,10 +106,10 @@ def predictor_findings(db: Connection, audited: Sequence[Audited]) -> list[Findi
     return findings or [Finding("ok", test, "", f"The best one alone, {best[1]}, finds {best[0]:.0%} of the clicks.")]
 
 
-def _views(feature: Feature) -> list[str]:
+def _views(feature: Column, of_case: bool) -> list[str]:
     """Ways to see a feature as a category of slots."""
     column = identifier(feature.name)
-    if feature.part == "cases":
+    if of_case:
         return [f"concat({column}, ' ', _position)", f"{column}::varchar = _item"]
     if feature.kind == "category":
         return [column]

@@ -5,7 +5,7 @@ from sessrec.cli.display import echo
 
 
 @click.command("check")
-@click.option("--table", help="Also audit this view or query, as `train` would take it.")
+@click.option("--table", help="Audit this table, view or query too, as `train` would take it.")
 @click.option(
     "--cases", type=click.IntRange(1), default=300, metavar="N", help="Cases to rebuild from their own session."
 )

@@ -9,7 +9,7 @@ from sessrec.cli.options import Pair, Pairs
 
 
 @click.command("train")
-@click.option("--table", default="subsessions", help="subsessions, or a table, view or query with its key.")
+@click.option("--table", help="subsessions, next_items, or a table, view or query with the key of one.")
 @click.option("--model", help="See `sessrec models`. The default is the best for the task.")
 @click.option("--set", "settings", type=Pair(), multiple=True, help="A setting of the model.")
 @click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="N")
@@ -17,17 +17,19 @@ from sessrec.cli.options import Pair, Pairs
 @click.option("--refit", is_flag=True, help="Then train once more on the whole log, for production.")
 @options.as_json
 def command(
-    table: str, model: str | None, settings: Pairs, seed: int, name: str | None, refit: bool, as_json: bool
+    table: str | None, model: str | None, settings: Pairs, seed: int, name: str | None, refit: bool, as_json: bool
 ) -> None:
     """Train a model and store the run."""
     run = sessrec.train(table, model, dict(settings), seed=seed, name=name, refit=refit)
     cases, metrics = run.cases["validation"], run.metrics["validation"]
+    headline = "mrr" if "mrr" in metrics else "mrr@20"
     if as_json:
         about = {"run": run.id, "model": run.model, "table": run.table, "split": "validation", "cases": cases}
         click.echo(json.dumps(about | {"metrics": metrics, "seconds": run.seconds, "device": run.device}))
     else:
         echo(
-            f"Run {run.id}: MRR {metrics['mrr']:.4f} on {cases:,} validation cases, in {run.seconds:.0f} s on "
+            f"Run {run.id}: {headline} {metrics[headline]:.4f} on {cases:,} validation cases, in "
+            f"{run.seconds:.0f} s on "
             f"{run.device}."
         )
         echo("Next: sessrec evaluate")

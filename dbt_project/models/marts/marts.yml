@@ -229,3 +229,44 @@ models:
     description: The log at a glance, one row per measure.
     columns:
       - {name: measure, description: What is counted., data_tests: [unique, not_null]}
+
+  - name: next_items
+    description: One row per session prefix, named by its last event on an item, with the item that came next.
+    columns:
+      - name: next_item_key
+        description: The case. A hash of the session and the place in it of the prefix's last event.
+        config: {meta: {role: key}}
+        data_tests: [unique, not_null]
+      - {name: session_key, description: A hash of the session's id., config: {meta: {role: key}}}
+      - {name: session_id, description: "The log's own, or user@start.", config: {meta: {role: key}}}
+      - {name: user_id, description: "The log's own, or null.", config: {meta: {role: key}}}
+      - {name: step, description: The step of the prefix's last event., config: {meta: {role: key}}}
+      - {name: row_id, description: That event's rowid in raw_events., config: {meta: {role: key}}}
+      - {name: as_of, description: That event's time., config: {meta: {role: key}}}
+      - {name: item_id, description: That event's item., config: {meta: {role: key}}}
+      - {name: action, description: That event's action., config: {meta: {role: key}}}
+      - {name: split, description: "train, validation, test or unused.", config: {meta: {role: key}}}
+      - {name: target_item_id, description: The next item., config: {meta: {role: label}}}
+      - {name: target_action, description: The action on it., config: {meta: {role: label}}}
+      - {name: target_at, description: Its time., config: {meta: {role: label}}}
+      - {name: is_repeat, description: Whether the prefix holds it already., config: {meta: {role: label}}}
+      - {name: last_gap_seconds, description: The time between the prefix's last two events.}
+      - {name: prefix_length, description: Events in the prefix.}
+      - {name: returns_so_far, description: Those of them on an item that it held already.}
+
+  - name: next_item_candidates
+    description: One row per row of retrieved_items, with what was known of the item at the end of the prefix.
+    data_tests:
+      - unique_together: {arguments: {columns: [next_item_key, item_key]}}
+    columns:
+      - {name: next_item_key, description: The case., config: {meta: {role: key}}}
+      - {name: item_id, description: The log's own., config: {meta: {role: key}}}
+      - {name: local_touches, description: Events on it in the prefix.}
+      - {name: steps_since_touch, description: Events since the last of those.}
+      - {name: first_touch_step, description: The place of the first of those.}
+      - {name: global_events, description: Events on it in other sessions.}
+      - {name: events_in_last_1k, description: "Those among the log's last 1,000 events before the session, and since."}
+      - {name: transitions_from_last, description: How often it came right after the prefix's last item.}
+      - {name: meetings_with_last, description: How often it came within three steps of that item.}
+      - {name: transition_share, description: Its smoothed share of the candidates' transitions_from_last.}
+      - {name: user_touches, description: The user's events on it before this session.}

@@ -1,18 +1,16 @@
 """Cases copied out of the database in case order, so that it is free again while a model works."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from models_py import Feature
 from models_py.core.data import Part
 from sessrec.database import Connection, column_types, identifier, literal, one_row, parquet
 from sessrec.errors import SessrecError
-from sessrec.features import TABLES
 from sessrec.lineage import Lineage, ancestors
+from sessrec.reranking.features import TABLES
 
 log = logging.getLogger("sessrec")
 SQL_TYPES = {"number": "float", "category": "varchar", "bag": "varchar[]"}
@@ -49,7 +47,7 @@ class Snapshot:
     ) -> None:
         """Copy the cases of `table`. `split` is SQL on `subsessions`; cases for which it is 'unused' are left out.
 
-        With `most_slots`, train and validation are each a sample of sessions with about that many slots at most.
+        With `most_slots`, train is a sample of sessions with about that many slots at most, and validation a quarter.
         """
         # Keys are hashes, so their order is a shuffle that every run on the same data repeats.
         db.execute(f"""
@@ -61,7 +59,7 @@ class Snapshot:
                 from subsessions
                 where _split != 'unused' and _key in (select subsession_key from {identifier(table)})
                 qualify _split = 'test' or sum(_slots) over (partition by _split order by _session_key) - _slots
-                    < {most_slots or "'infinity'::double"}
+                    < {most_slots or "'infinity'::double"} / if(_split = 'train', 1, 4)
             )
             select *, row_number() over in_order - 1 as _case, sum(_slots) over in_order // {SLICE_SLOTS} as _slice
             from chosen
@@ -98,12 +96,6 @@ class Snapshot:
     def _copy(self, db: Connection, part: Part, number: int, query: str) -> int:
         file = self.folder / f"{part}-{number:06}.parquet"
         return int(one_row(db, f"copy ({query}) to {literal(file)} {PARQUET}")[0])
-
-
-@contextmanager
-def new_snapshot() -> Iterator[Snapshot]:
-    with TemporaryDirectory(prefix="sessrec-") as folder:
-        yield Snapshot(Path(folder))
 
 
 def _columns(features: Sequence[Feature], part: Part) -> str:

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from models_py import Feature, Schema
 from models_py.core.data import MISSING, UNSEEN, Codes, Floats
 from sessrec.database import Connection, connect, identifier, one_row
-from sessrec.snapshot import Snapshot
+from sessrec.reranking.snapshot import Snapshot
 
 QUANTILES = np.linspace(0, 1, 1000)
 SCALER_ROWS = 500_000  # a snapshot is shuffled, so its first rows are a sample

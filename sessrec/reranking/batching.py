@@ -15,8 +15,8 @@ from tqdm import tqdm
 
 from models_py import Batch, Labels
 from models_py.core.data import MISSING, PARTS, Codes, Floats, Mask, Part
-from sessrec.encoding import Encoders
-from sessrec.snapshot import Snapshot
+from sessrec.reranking.encoding import Encoders
+from sessrec.reranking.snapshot import Snapshot
 
 CHUNK_CASES = 8192
 Indexes = NDArray[np.int64]

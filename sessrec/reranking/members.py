@@ -7,12 +7,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from models_py import Feature
-from sessrec.batching import SnapshotCases
 from sessrec.database import connect, literal, parquet
 from sessrec.errors import SessrecError
 from sessrec.lineage import Lineage
+from sessrec.reranking.batching import SnapshotCases
+from sessrec.reranking.encoding import Encoders
+from sessrec.reranking.snapshot import PARQUET, Snapshot
 from sessrec.run import Run, find_run, list_runs
-from sessrec.snapshot import PARQUET, Snapshot
 from sessrec.workspace import Workspace
 
 
@@ -42,7 +43,7 @@ def score_features(members: Sequence[Run]) -> list[Feature]:
 def table_features(runs: Sequence[Run]) -> list[Feature]:
     """What has to be read from the tables for these runs to score."""
     scorers = [scorer for run in runs for scorer in run.members or [run]]
-    return list({(each.part, each.name): each for run in scorers for each in run.encoders.features}.values())
+    return list({(each.part, each.name): each for run in scorers for each in run.encoders(Encoders).features}.values())
 
 
 def add_scores(snapshot: Snapshot, members: Sequence[Run]) -> None:
@@ -51,9 +52,10 @@ def add_scores(snapshot: Snapshot, members: Sequence[Run]) -> None:
     everything = range(max(span.stop for span in snapshot.splits.values()))
     files = [snapshot.folder / f"member-{number}.parquet" for number in range(len(members))]
     for run, file in zip(members, files, strict=True):
-        model = run.load_model()
+        encoders = run.encoders(Encoders)
+        model = run.load_model(encoders.model_schema)
         with pq.ParquetWriter(file, pa.schema({run.id: pa.float32()})) as writer:
-            for batch, _ in SnapshotCases(snapshot, run.encoders, everything).batches(512):
+            for batch, _ in SnapshotCases(snapshot, encoders, everything).batches(512):
                 scores = np.asarray(model.score(batch), np.float32)[batch.candidates.mask]
                 writer.write_table(
                     pa.table({run.id: np.log(scores + np.float32(1e-9)) if run.gives_probabilities else scores})

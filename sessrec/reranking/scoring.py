@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 
 from models_py import Reranker
 from models_py.core.data import Floats, Mask
-from sessrec.batching import SnapshotCases
 from sessrec.database import connect, literal, parquet
 from sessrec.errors import SessrecError
+from sessrec.reranking.batching import SnapshotCases
 
 BATCH_CASES = 512
 REASONS = 3

@@ -1,0 +1,1 @@
+"""Which item of the catalogue comes next?"""

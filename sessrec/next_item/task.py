@@ -1,0 +1,195 @@
+"""Next-item recommendation, as a `sessrec.tasks.Task`."""
+
+import logging
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from models_py import Examples, Recommender
+from models_py.core.recommender import Wanted
+from sessrec.database import Connection, connect, identifier, literal, parquet
+from sessrec.errors import SessrecError
+from sessrec.features import feature_columns
+from sessrec.lineage import NEXT_MARTS, Lineage
+from sessrec.logs import sources
+from sessrec.logs.names import ITEM_ROLES, matches
+from sessrec.next_item.metrics import measure
+from sessrec.next_item.reading import Sessions, Vocabulary, choose_cases, learnable_items, read_sessions
+from sessrec.registry import find_model
+from sessrec.run import Run
+from sessrec.tasks import Fitted, Job, Opened, Outcome, Request, every_case, require_cases
+
+log = logging.getLogger("sessrec")
+NAME, KEY, MARTS, CUTOFFS = "next_item", "next_item_key", NEXT_MARTS, "next_item_cutoffs"
+DEFAULT_MODEL, MODEL_TYPE, BASELINES = "two-stage", Recommender, ("pop", "s-pop")
+TOP = 20
+CHOOSING_CASES = 12_000  # about as many validation cases are for choosing, or a third of them if that is fewer
+
+
+def prepare(db: Connection, job: Job) -> Callable[[], Fitted]:
+    case_features = _numbers(db, job.lineage, job.table, "next_items")
+    features = (*_numbers(db, job.lineage, "next_item_candidates", "next_item_candidates"), *case_features)
+    choose_cases(db, job.table, "split", case_features)
+    counts = dict(db.sql("select _split, count(*) from _chosen group by 1 order by _split = 'test', 1").fetchall())
+    require_cases(job.table, counts, "session prefixes")
+    items = learnable_items(db, "_origin = 'log'" if job.refit else "_split != 'test'")
+    vocabulary = Vocabulary(items=items, features=features, case_features=case_features)
+    sessions = read_sessions(db, job.lineage, vocabulary, _store_file(job.kind, job.scratch))
+    log.info("Training %s. Cases: %s.", job.name, ", ".join(f"{count:,} {split}" for split, count in counts.items()))
+    return lambda: _fit(job, vocabulary, sessions, counts)
+
+
+def rescore(opened: Opened, run: Run, scratch: Path) -> Path:
+    vocabulary = run.encoders(Vocabulary)
+    with opened as db:
+        choose_cases(db, run.table, "split", vocabulary.case_features)
+        sessions = read_sessions(db, run.lineage, vocabulary, _store_file(find_model(run.model, run.home), scratch))
+    is_test = sessions.cases["_split"] == "test"
+    known = sessions.examples(sessions.cases[~is_test & (sessions.cases["_target"] < vocabulary.catalogue.size)])
+    models = _with_baselines(run.model, run.load_model(vocabulary.catalogue), known)
+    return _write(models, sessions, sessions.cases[is_test], Wanted(TOP), scratch / "rankings.parquet")
+
+
+def outcomes(predictions: Path, run: Run, baseline: sources.Log | None, scratch: Path) -> dict[str, Outcome]:
+    if baseline is not None:
+        raise SessrecError("--baseline takes re-ranked lists, and this run predicts next items. Leave it out.")
+    return measure(predictions, len(run.encoders(Vocabulary).items), _skips_echoes(run.lineage))
+
+
+def rank(opened: Opened, run: Run, request: Request, scratch: Path) -> str:
+    if request.explain or request.format != "long":
+        raise SessrecError(
+            "--explain and --format are for re-rankers, and this run predicts next items. Leave them out."
+        )
+    vocabulary = run.encoders(Vocabulary)
+    with opened as db:
+        table = every_case(db, run, set(vocabulary.case_features))
+        choose_cases(db, table, "if(target_item_id is null, 'test', 'unused')", vocabulary.case_features)
+        sessions = read_sessions(db, run.lineage, vocabulary, _store_file(find_model(run.model, run.home), scratch))
+    if not len(sessions.cases):
+        raise SessrecError("There is nothing to predict: no session has an event on an item.")
+    eligible = None if request.eligible is None else _eligible(request.eligible, sessions, scratch)
+    wanted = Wanted(request.top or TOP, eligible, request.exclude_seen)
+    file = _write(
+        {run.model: run.load_model(vocabulary.catalogue)},
+        sessions,
+        sessions.cases,
+        wanted,
+        scratch / "rankings.parquet",
+    )
+    return (
+        f"select session_id, step, rank, item_id, score from {parquet(file)} "
+        "where item_id is not null order by row_id, next_item_key, rank"
+    )
+
+
+def _fit(job: Job, vocabulary: Vocabulary, sessions: Sessions, counts: dict[str, int]) -> Fitted:
+    cases, skips_echoes = sessions.cases, _skips_echoes(job.lineage)
+    train, validation, test = (cases[cases["_split"] == split] for split in ("train", "validation", "test"))
+    counted = validation[~validation["_is_echo"]] if skips_echoes and not validation["_is_echo"].all() else validation
+    keys = counted["_session_key"]
+    is_choosing = keys <= np.sort(keys)[min(CHOOSING_CASES, len(keys) // 3)]
+
+    def scores(models: Mapping[str, Recommender[Any]], cases: pd.DataFrame, file: Path) -> dict[str, float]:
+        return measure(_write(models, sessions, cases, Wanted(TOP), file), len(vocabulary.items), skips_echoes)[
+            job.name
+        ].metrics
+
+    model = cast(Recommender[Any], job.kind(job.config, vocabulary.catalogue, job.seed))
+    model.fit(*map(sessions.examples, (train, counted[is_choosing], counted[~is_choosing])))
+    metrics = {"validation": scores({job.name: model}, counted[is_choosing], job.scratch / "validation.parquet")}
+    log.info("Taking in the validation period, as the latest sessions say the most.")
+    known = sessions.examples(pd.concat([train, validation]))
+    model.update(known, len(validation))
+    if len(test):
+        log.info("Scoring the test cases.")
+        metrics["test"] = scores(_with_baselines(job.name, model, known), test, job.draft / "predictions.parquet")
+    if job.refit and len(latest := test[~test["_is_held_out"]]):
+        model.update(sessions.examples(pd.concat([train, validation, latest])), len(latest))
+    return Fitted(model, vocabulary, counts | {"validation": int(is_choosing.sum())}, metrics, model.history)
+
+
+def _write(
+    models: Mapping[str, Recommender[Any]], sessions: Sessions, cases: pd.DataFrame, wanted: Wanted, file: Path
+) -> Path:
+    """One row per model, case and rank."""
+    prefixes, tables = sessions.examples(cases).prefixes, []
+    for name, model in models.items():
+        items, scores = model.recommend(prefixes, wanted)
+        if np.isnan(scores).any():
+            raise SessrecError(f"{name} gave scores that are not numbers. If it diverged, lower its learning rate.")
+        columns = {
+            "_end": np.repeat(cases["_end"].to_numpy(), wanted.top),
+            "rank": np.tile(np.arange(1, wanted.top + 1), len(cases)),
+        }
+        tables.append(
+            pa.table(
+                columns
+                | {
+                    "model": pa.repeat(name, items.size),
+                    "item_id": sessions.item_ids.take(items.ravel()),
+                    "score": scores.ravel(),
+                }
+            )
+        )
+    with connect() as db:
+        db.register("ranked", pa.concat_tables(tables))
+        db.register("about", sessions.about)
+        db.execute(f"""
+            copy (
+                select ranked.* exclude (_end), next_item_key, _session_key as session_key, _row_id as row_id,
+                    _session_id as session_id, _step as step, _target_id as target_item_id, _action as target_action,
+                    _is_repeat as is_repeat, _target_id = _item_id as is_echo
+                from ranked inner join about using (_end)
+            ) to {literal(file)}
+        """)
+    return file
+
+
+def _with_baselines(name: str, model: Recommender[Any], known: Examples) -> dict[str, Recommender[Any]]:
+    models = {name: model}
+    for rule in (rule for rule in BASELINES if rule != name):
+        kind: Any = find_model(rule, None)
+        models[rule] = kind(kind.config_type(), model.schema, model.seed)
+        models[rule].update(known, len(known))
+    return models
+
+
+def _skips_echoes(lineage: Lineage) -> bool:
+    """Where viewing an item and adding it to the cart are two events, naming the current item is no achievement."""
+    return sum(kind in ("item", "click") for kind in lineage["raw_events"].settings["actions"].values()) > 1
+
+
+def _numbers(db: Connection, lineage: Lineage, table: str, mart: str) -> tuple[str, ...]:
+    columns = feature_columns(db, lineage, table, mart)
+    for column in (column for column in columns if column.kind != "number"):
+        log.warning(
+            "%s.%s is text, and next-item models read only numbers. Compare it with a value in SQL.", table, column.name
+        )
+    return tuple(column.name for column in columns if column.kind == "number")
+
+
+def _store_file(kind: Any, scratch: Path) -> Path | None:
+    return scratch / "store.duckdb" if kind.reads_store else None
+
+
+def _eligible(items: sources.Log, sessions: Sessions, scratch: Path) -> Any:
+    """A mask by code. A file of one column may do without a header, so its first line counts as an id too."""
+    with connect() as db:
+        sources.load(db, sources.describe(db, [items], scratch / "eligible", "utf-8"), "eligible")
+        columns = sources.own_columns(db, "eligible")
+        [column, *_] = matches(columns, ITEM_ROLES["item"]) or columns
+        ids = db.sql(
+            f"select trim({identifier(column)}) from eligible union select {literal(column)}"
+        ).to_arrow_table()[0]
+    mask = pc.is_in(sessions.item_ids, ids.drop_null().combine_chunks()).to_numpy(zero_copy_only=False)
+    if not mask.any():
+        raise SessrecError(
+            f"The run knows none of the eligible items. Put their ids in a column named item_id, not in {column}."
+        )
+    return mask

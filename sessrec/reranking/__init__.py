@@ -1,0 +1,1 @@
+"""Which item of a shown list will be clicked?"""

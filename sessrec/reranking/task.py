@@ -1,0 +1,151 @@
+"""Re-ranking, as a `sessrec.tasks.Task`."""
+
+import logging
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from models_py import Config, Feature, Reranker
+from sessrec.database import Connection, connect, literal, one_row, parquet
+from sessrec.errors import SessrecError
+from sessrec.lineage import LIST_MARTS
+from sessrec.logs.sources import Log
+from sessrec.registry import find_model
+from sessrec.reranking.batching import SnapshotCases
+from sessrec.reranking.encoding import Encoders
+from sessrec.reranking.features import choose_features, find_features
+from sessrec.reranking.members import add_scores, find_members, score_features, table_features
+from sessrec.reranking.metrics import case_outcomes, summarise
+from sessrec.reranking.outside import add_outside_rankings
+from sessrec.reranking.scoring import write_rankings
+from sessrec.reranking.snapshot import Snapshot
+from sessrec.run import Run
+from sessrec.tasks import Fitted, Job, Opened, Outcome, Request, every_case, require_cases
+
+log = logging.getLogger("sessrec")
+NAME, KEY, MARTS, CUTOFFS = "reranking", "subsession_key", LIST_MARTS, "split_cutoffs"
+DEFAULT_MODEL, MODEL_TYPE, BASELINES = "gbdt", Reranker, ("pos", "last")
+FORMATS = {
+    "long": "select session_id, step, rank, item_id, columns('^(score|reasons)$') from rankings order by row_id, subsession_key, rank",
+    "rsc19": """
+        select user_id, session_id, any_value(timestamp) as timestamp, step,
+            string_agg(item_id, ' ' order by rank) as item_recommendations
+        from rankings
+        inner join times using (row_id)
+        group by row_id, subsession_key, user_id, session_id, step
+        order by row_id, subsession_key
+    """,
+}
+
+
+def prepare(db: Connection, job: Job) -> Callable[[], Fitted]:
+    if job.lineage["raw_events"].settings["layout"] == "no_lists":
+        raise SessrecError(
+            "The log has no shown lists, so there is nothing to re-rank. Name them with: --column shown=NAME"
+        )
+    config, snapshot = cast(Config, job.config), Snapshot(job.scratch)
+    features = choose_features(find_features(db, job.lineage, job.table), config, cast(Any, job.kind).parts)
+    members = find_members(job.home, config.runs, job.lineage) if hasattr(config, "runs") else []
+    if members and job.refit:
+        raise SessrecError(f"{job.name} cannot be refitted: its weights need cases that its runs have not seen.")
+    snapshot.write(
+        db, job.lineage, job.table, table_features(members) if members else features, most_slots=config.most_slots
+    )
+    require_cases(job.table, {split: len(span) for split, span in snapshot.splits.items()}, "clicks")
+    has_test_file = one_row(db, "select exists (from int_cases where origin = 'test')")[0]
+    return lambda: _fit(job, snapshot, features, members, has_test_file)
+
+
+def rescore(opened: Opened, run: Run, scratch: Path) -> Path:
+    snapshot = Snapshot(scratch)
+    with opened as db:
+        snapshot.write(db, run.lineage, run.table, table_features([run]), "if(split = 'test', 'test', 'unused')")
+    model, cases = _load(run, snapshot)
+    write_rankings(_with_baselines(run.model, model), cases, scratch / "rankings.parquet")
+    return scratch / "rankings.parquet"
+
+
+def outcomes(predictions: Path, run: Run, baseline: Log | None, scratch: Path) -> dict[str, Outcome]:
+    with connect() as db:
+        db.execute(f"create table rankings as from {parquet(predictions)}")
+        if baseline is not None:
+            add_outside_rankings(db, run.model, baseline, scratch)
+        by_model = case_outcomes(db, "rankings").assign(gain=lambda cases: 1 / cases["rank"]).groupby("model")
+    return {
+        str(name): Outcome(summarise(cases, run.gives_probabilities and name == run.model), cases.set_index(KEY))
+        for name, cases in by_model
+    }
+
+
+def rank(opened: Opened, run: Run, request: Request, scratch: Path) -> str:
+    if request.exclude_seen or request.eligible is not None:
+        raise SessrecError("A re-ranker ranks the list that it is given. Leave out --exclude-seen and --eligible.")
+    if request.format not in FORMATS or (request.explain and request.format != "long"):
+        raise SessrecError("The format must be long or rsc19, and long for --explain.")
+    snapshot, features = Snapshot(scratch), table_features([run])
+    rankings, times = scratch / "rankings.parquet", scratch / "times.parquet"
+    with opened as db:
+        table = every_case(db, run, {feature.name for feature in features if feature.part == "cases"})
+        snapshot.write(db, run.lineage, table, features, "if(clicked_item_id is null, 'test', 'unused')")
+        db.execute(
+            "copy (select row_id, time_text as timestamp "
+            f"from stg_rows semi join int_cases using (row_id)) to {literal(times)}"
+        )
+    if not snapshot.splits:
+        raise SessrecError(
+            "There is nothing to predict: every list has its click. Leave the item empty on the clicks to predict."
+        )
+    model, cases = _load(run, snapshot)
+    write_rankings({run.model: model}, cases, rankings, request.explain)
+    kept = f"rank <= {int(request.top)}" if request.top else "true"
+    return (
+        f"with rankings as (from {parquet(rankings)} where {kept}), times as {parquet(times)} {FORMATS[request.format]}"
+    )
+
+
+def _fit(
+    job: Job, snapshot: Snapshot, features: Sequence[Feature], members: Sequence[Run], has_test_file: bool
+) -> Fitted:
+    config, splits = job.config, snapshot.splits
+    if members:
+        add_scores(snapshot, members)
+        features, config = score_features(members), config.model_copy(update={"runs": tuple(run.id for run in members)})
+    for member in members:
+        shutil.copytree(member.folder, job.draft / "members" / member.id)
+    log.info("Training %s. Cases: %s.", job.name, ", ".join(f"{len(span):,} {split}" for split, span in splits.items()))
+    encoders = Encoders.fit(snapshot, features, splits["train"])
+    cases = {split: SnapshotCases(snapshot, encoders, span) for split, span in splits.items()}
+    model = cast(Reranker[Any], job.kind(config, encoders.model_schema, job.seed))
+    model.fit(cases["train"], cases["validation"])
+    history = model.history
+    metrics = {"validation": _measure({job.name: model}, cases["validation"], job.scratch / "validation.parquet")}
+    if "test" in cases:
+        metrics["test"] = _measure(_with_baselines(job.name, model), cases["test"], job.draft / "predictions.parquet")
+    if job.refit:
+        whole = range(splits["validation" if has_test_file or "test" not in splits else "test"].stop)
+        log.info("Training again on all %s cases.", f"{len(whole):,}")
+        encoders = Encoders.fit(snapshot, features, whole)
+        model = type(model)(model.refit_config(), encoders.model_schema, job.seed)
+        model.fit(SnapshotCases(snapshot, encoders, whole), None)
+    return Fitted(model, encoders, {split: len(span) for split, span in splits.items()}, metrics, history)
+
+
+def _load(run: Run, snapshot: Snapshot) -> tuple[Reranker[Any], SnapshotCases]:
+    add_scores(snapshot, run.members)
+    encoders = run.encoders(Encoders)
+    return run.load_model(encoders.model_schema), SnapshotCases(snapshot, encoders, snapshot.splits["test"])
+
+
+def _with_baselines(name: str, model: Reranker[Any]) -> dict[str, Any]:
+    rules = {rule: find_model(rule, None)(Config(), model.schema, model.seed) for rule in BASELINES if rule != name}
+    return {name: model} | rules
+
+
+def _measure(models: Mapping[str, Reranker[Any]], cases: SnapshotCases, target: Path) -> dict[str, float]:
+    """The metrics of the first model."""
+    write_rankings(models, cases, target)
+    name, model = next(iter(models.items()))
+    with connect(memory_limit="2GB") as db:
+        own = f"(from {parquet(target)} where model = {literal(name)})"
+        return summarise(case_outcomes(db, own), model.gives_probabilities)

@@ -1,0 +1,130 @@
+"""What the two tasks each give to `train`, `evaluate` and `predict`."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, cast
+
+import pandas as pd
+from pydantic import BaseModel
+
+from models_py import Settings
+from models_py.core.model import Model
+from sessrec.database import Connection, column_types, identifier
+from sessrec.errors import SessrecError
+from sessrec.lineage import Lineage, read_lineage
+from sessrec.logs.sources import Log
+from sessrec.run import Run
+from sessrec.workspace import Workspace
+
+# The database is held only inside `with`, and a model works only outside it.
+Opened = AbstractContextManager[Connection]
+
+
+@dataclass(frozen=True)
+class Job:
+    home: Workspace
+    lineage: Lineage
+    table: str
+    name: str
+    kind: type[Model[Any, Any]]
+    config: Settings
+    seed: int
+    refit: bool
+    scratch: Path
+    draft: Path  # becomes the run's folder
+
+
+class Fitted(NamedTuple):
+    model: Model[Any, Any]
+    encoders: BaseModel
+    cases: dict[str, int]
+    metrics: dict[str, dict[str, float]]
+    history: list[dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Request:
+    top: int | None = None
+    format: str = "long"
+    explain: bool = False
+    exclude_seen: bool = False
+    eligible: Log | None = None
+
+
+class Outcome(NamedTuple):
+    """One model's metrics, and by case its `gain` (the reciprocal rank) and `session_key`."""
+
+    metrics: dict[str, float]
+    cases: pd.DataFrame
+
+
+class Task(Protocol):
+    """A module: `sessrec.reranking.task` or `sessrec.next_item.task`."""
+
+    NAME: str
+    KEY: str
+    MARTS: tuple[str, ...]  # the table of cases first
+    CUTOFFS: str
+    DEFAULT_MODEL: str
+    MODEL_TYPE: type[Model[Any, Any]]
+
+    def prepare(self, db: Connection, job: Job) -> Callable[[], Fitted]:
+        """Copy out what training needs, and return the rest of the work, which writes `predictions.parquet`."""
+
+    def rescore(self, opened: Opened, run: Run, scratch: Path) -> Path:
+        """Predictions for the test cases that the database now holds."""
+
+    def outcomes(self, predictions: Path, run: Run, baseline: Log | None, scratch: Path) -> Mapping[str, Outcome]: ...
+
+    def rank(self, opened: Opened, run: Run, request: Request, scratch: Path) -> str:
+        """A query over files in `scratch`, which gives the answer for the sessions in the database's `raw_events`."""
+
+
+def task_named(name: str) -> Task:
+    return cast(Task, import_module(f"sessrec.{name}.task"))
+
+
+def default_table(db: Connection) -> str:
+    has_lists = read_lineage(db, ["raw_events"])["raw_events"].settings["layout"] != "no_lists"
+    return "subsessions" if has_lists else "next_items"
+
+
+def task_of(db: Connection, table: str) -> Task:
+    read_lineage(db, [table])  # says so if it is not built
+    columns = column_types(db, identifier(table))
+    for task in map(task_named, ("reranking", "next_item")):
+        if task.KEY in columns:
+            return task
+    raise SessrecError(
+        f"{table} has no subsession_key column and no next_item_key, so its rows are not cases. Select the key too."
+    )
+
+
+def require_cases(table: str, counts: Mapping[str, int], what: str) -> None:
+    if not (counts.get("train") and counts.get("validation")):
+        found = ", ".join(f"{counts.get(split, 0)} {split}" for split in ("train", "validation", "test"))
+        raise SessrecError(
+            f"{table} has too few {what} to split: {found}. "
+            "Use a longer log, or change the split settings in dbt_project.yml and run dbt run."
+        )
+
+
+def every_case(db: Connection, run: Run, features: set[str]) -> str:
+    """The run's table, and after it the cases that its filter leaves out: a request is answered whoever sends it."""
+    task = task_named(run.task)
+    mart = task.MARTS[0]
+    added = features - {*column_types(db, mart)}
+    if run.table == mart or (not added and any(model.code is None for model in run.lineage.values())):
+        return mart
+    if run.lineage[run.table].code is None:
+        raise SessrecError(
+            f"{run.table} is a stored table, so {', '.join(sorted(added))} cannot be computed for new sessions. "
+            "Make it a view or a dbt model, and train again."
+        )
+    table = identifier(run.table)
+    others = f"from {mart} anti join {table} using ({task.KEY})"
+    db.execute(f"create temp view _every_case as from {table} union all by name {others}")
+    return "_every_case"
