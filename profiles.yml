@@ -8,9 +8,9 @@ sessrec:
       threads: 1
       settings:
         # Past this, sorts and joins spill to disk beside the database.
-        memory_limit: "{{ env_var('SESSREC_MEMORY_LIMIT', '5GB') }}"
+        memory_limit: "{{ env_var('SESSREC_MEMORY_LIMIT', '6500MB') }}"
         # Keeping freed blocks saves fetching them from the system again for every model.
-        block_allocator_memory: "{{ env_var('SESSREC_MEMORY_LIMIT', '5GB') }}"
+        block_allocator_memory: "{{ env_var('SESSREC_MEMORY_LIMIT', '6500MB') }}"
         # Times never depend on the machine's zone or locale.
         TimeZone: UTC
         Calendar: gregorian

@@ -12,7 +12,6 @@ pytestmark = needs_shared
 @pytest.mark.parametrize(
     ("log", "counts"),
     [
-        ("diginetica/test.parquet", {"sessions": "15,963"}),
         ("yoochoose64/test.parquet", {"sessions": "15,324"}),
         ("globo/clicks.parquet", {"rows": "1,091,204", "sessions": "385,808", "items acted on": "20,075"}),
         ("ebnerd/behaviors.parquet", {"shown lists": "24,724, of up to 100 items"}),
@@ -57,3 +56,12 @@ def test_trivago_from_files_to_a_submission(tmp_path):
         given["item_recommendations"].str.split().map(sorted).tolist()
         == asked["impressions"].str.split("|").map(sorted).tolist()
     )
+
+
+@pytest.mark.parametrize(("name", "cases"), [("diginetica", 60_858), ("yoochoose64", 55_898)])
+def test_the_standard_splits_keep_every_test_case(name, cases, tmp_path):
+    filters = {"min_session_items": 2, "min_item_events": 5, "drop_test_only_targets": True}
+    workspace = built(
+        tmp_path / "ws", SHARED / name / "train.parquet", test=SHARED / name / "test.parquet", settings=filters
+    )
+    assert rows(workspace, "select count(*) from next_items where split = 'test'") == [(cases,)]

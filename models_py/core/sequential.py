@@ -175,7 +175,7 @@ class Sequential(Recommender[C]):
             self.config.batch_size, max(16, 1 << (len(examples) // 200).bit_length())
         )  # enough steps on a small log
         batches = list(self._batches(examples.prefixes, self.random.permutation(which), size))
-        # Drawing by the root of popularity, and taking each draw's log chance off its logit, estimates the full softmax.
+        # With each draw's log chance taken off its logit, the sample estimates the full softmax.
         chances = np.sqrt(self.counts) / np.sqrt(self.counts).sum()
         cumulative, each = np.cumsum(chances), -(-min(self.config.negatives, self.schema.size) // size)
         self.trainer.optimizer.learning_rate = learning_rate

@@ -126,7 +126,8 @@ class Examples:
     def _last_targets(self) -> Indexes:
         ends = np.sort(self.prefixes._ends)
         starts = self.prefixes._events.starts[ends]
-        return ends[np.append(starts[1:] != starts[:-1], True)] + 1
+        lasts: Indexes = ends[np.append(starts[1:] != starts[:-1], True)] + 1
+        return lasts
 
 
 def _backwards(values: Codes, lasts: Indexes, counts: Indexes, length: int) -> Codes:

@@ -14,6 +14,5 @@ def command() -> None:
             f"{key}={','.join(map(str, value)) if isinstance(value, tuple) else value}"
             for key, value in settings.items()
         )
-        echo(
-            f"{name} ({table}): {description}\n{textwrap.fill(pairs, 116, initial_indent='    ', subsequent_indent='    ')}"
-        )
+        echo(f"{name} ({table}): {description}")
+        echo(textwrap.indent(textwrap.fill(pairs or "no settings", 116), "    "))

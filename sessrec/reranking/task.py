@@ -27,7 +27,10 @@ log = logging.getLogger("sessrec")
 NAME, KEY, MARTS, CUTOFFS = "reranking", "subsession_key", LIST_MARTS, "split_cutoffs"
 DEFAULT_MODEL, MODEL_TYPE, BASELINES = "gbdt", Reranker, ("pos", "last")
 FORMATS = {
-    "long": "select session_id, step, rank, item_id, columns('^(score|reasons)$') from rankings order by row_id, subsession_key, rank",
+    "long": """
+        select session_id, step, rank, item_id, columns('^(score|reasons)$') from rankings
+        order by row_id, subsession_key, rank
+    """,
     "rsc19": """
         select user_id, session_id, any_value(timestamp) as timestamp, step,
             string_agg(item_id, ' ' order by rank) as item_recommendations
