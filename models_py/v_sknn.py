@@ -28,7 +28,9 @@ class VSknn(Recommender[VSknnConfig]):
 
     def votes(self, prefixes: Prefixes) -> sparse.csr_array:
         """(cases, items)."""
-        query = prefixes.weighted(np.reciprocal(np.arange(1, self.config.steps + 1, dtype=np.float32)))[:, : self.schema.size]
+        query = prefixes.weighted(np.reciprocal(np.arange(1, self.config.steps + 1, dtype=np.float32)))[
+            :, : self.schema.size
+        ]
         similar = query @ self.by_item
         rows = np.repeat(np.arange(len(prefixes)), np.diff(similar.indptr))
         # Positive floats sort as their bits do, so one integer sort ranks the neighbours within every row.

@@ -20,7 +20,7 @@ def run(*command, cwd, ok=True, **options):
     done = subprocess.run(
         [BIN / command[0], *map(str, command[1:])], cwd=cwd, capture_output=True, text=True, **options
     )
-    assert "Traceback" not in done.stdout + done.stderr
+    assert "Traceback" not in done.stdout + done.stderr, done.stderr
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     return done
 

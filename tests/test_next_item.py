@@ -159,7 +159,7 @@ def test_filters_spare_a_test_file_and_echoes_do_not_count(tmp_path):
 
     train = log(*["view:a view:rare cart:b"], *["view:a cart:a cart:b"] * 9, "view:rare")
     test = log("view:a cart:a", "view:a cart:rare", "view:b cart:a")
-    settings = {"min_session_items": 2, "min_item_events": 2, "target_actions": "cart"}
+    settings = {"min_session_items": 2, "min_item_events": 2, "target_actions": "cart", "validation_share": 0.3}
     workspace = built(tmp_path / "ws", train, test=test, settings=settings)
     assert rows(workspace, "select split from next_items where 'rare' in (item_id, target_item_id)") == [("test",)]
     result = sessrec.evaluate(sessrec.train(model="s-pop", workspace=workspace), workspace=workspace)
