@@ -87,9 +87,10 @@ class NeuralReranker(Reranker[C]):
                 "cases_per_second": len(train) / (time.perf_counter() - started),
             }
             in_training = self.network.get_weights()
-            self.network.optimizer.finalize_variable_values(
-                self.network.trainable_variables
-            )  # its moving average, if any
+            if self.network.optimizer.use_ema:
+                self.network.optimizer.finalize_variable_values(self.network.trainable_variables)
+                # On JAX the two now share buffers, and scoring would free the optimizer's.
+                self.network.set_weights(self.network.get_weights())
             if validation is not None:
                 entry["validation_loss"] = self._loss(validation)
             self.note(entry)

@@ -67,22 +67,18 @@ def map_items(sample: Sample, named: Named, log: Mapping[str, Any]) -> tuple[dic
 
 def _list_id(sample: Sample, roles: Mapping[str, str]) -> list[str]:
     """The columns that tell one showing of a list from the next. An id such as `homepage` needs the time too."""
-    moment = [roles[role] for role in ("time", "time_offset") if role in roles] or [
-        roles[role] for role in ("step",) if role in roles
-    ]
-    if "list" not in roles:
-        return moment
-    keys = [roles.get("session") or roles["user"], roles["list"], roles.get("position") or roles["item"]]
-    keys += [roles[role] for role in ("action", "clicked") if role in roles]
-    if not moment:
-        return [roles["list"]]
+    moment = [roles[role] for role in (("time", "time_offset") if "time" in roles else ("step",)) if role in roles]
+    if "list" not in roles or not moment:
+        return moment or [roles["list"]]
+    slot = [roles.get("session") or roles["user"], roles["list"], roles.get("position") or roles["item"]]
+    slot += [roles[role] for role in ("action", "clicked") if role in roles]
+    is_slot = "true" if "clicked" in roles else f"lower({identifier(roles['action'])}) in ('impression', 'shown')"
     repeats = f"""
         select avg((times > 1)::int) > 0.01
         from (
             select count(distinct {identifier(moment[0])}) as times from {sample.whole_log}
-            where {identifier(roles["list"])} is not null
-            {f"and lower({identifier(roles['action'])}) in ('impression', 'shown')" if "clicked" not in roles else ""}
-            group by {", ".join(map(identifier, keys))}
+            where {identifier(roles["list"])} is not null and {is_slot}
+            group by {", ".join(map(identifier, slot))}
         )
     """
     return [roles["list"], *(moment if one_row(sample.db, repeats)[0] else [])]

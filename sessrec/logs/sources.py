@@ -85,7 +85,8 @@ def in_columns_of(
         if missing := [name for name in needed if name not in names.values()]:
             raise SessrecError(
                 f"{source.path} has no column {missing[0]}. Found: "
-                f"{', '.join(own)}.\nGive it the same columns as the log."
+                f"{', '.join(own)}.\n"
+                "Give it the same columns as the log."
             )
         fields = {new: source.fields.get(old, identifier(old)) for old, new in names.items()}
         aligned.append(source if list(names.values()) == own else replace(source, fields=fields))
