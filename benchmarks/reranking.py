@@ -1,11 +1,12 @@
 """Re-ranking accuracy, pooled over rolling time folds, with what each group of features adds.
 
-Usage: python benchmarks/reranking.py LOG [ITEMS]
+Usage: python benchmarks/reranking.py LOG [--items FILE] [--skip MODEL...]
 
 Each fold tests on a tenth of the clicks, from the seventh tenth to the last. It stops early on the tenth before
 that, and trains on everything earlier.
 """
 
+import argparse
 import re
 import sys
 from collections import defaultdict
@@ -23,12 +24,12 @@ from sessrec.reranking.metrics import case_outcomes, summarise
 MODELS = ["last", "pos", "m1", "gbdt", "set-transformer", "blend"]
 ABLATIONS = {
     f"without {names}": {"without": names}
-    for names in ("position,order", "order", "recency", "prices", "popularity,trends", "user")
+    for names in ("position,order", "recency", "prices", "popularity,trends", "user")
 }
 ABLATIONS["with the thesis's features alone"] = {"only": "base"}
 
 
-def run_folds(workspace: Path) -> tuple[dict[str, pd.DataFrame], dict[str, float]]:
+def run_folds(workspace: Path, models: list[str]) -> tuple[dict[str, pd.DataFrame], dict[str, float]]:
     outcomes: dict[str, list[pd.DataFrame]] = defaultdict(list)
     seconds: dict[str, float] = {}
     project = workspace / "dbt_project.yml"
@@ -37,7 +38,7 @@ def run_folds(workspace: Path) -> tuple[dict[str, pd.DataFrame], dict[str, float
         cost("dbt", "run", cwd=workspace)
         end = f"select quantile_disc(clicked_at, {(tenths + 1) / 10}) from int_cases where is_usable"
         table = f"select * from subsessions where clicked_at <= ({end})"
-        jobs = {model: (model, {"runs": "gbdt,set-transformer"} if model == "blend" else {}) for model in MODELS}
+        jobs = {model: (model, {"runs": "gbdt,set-transformer"} if model == "blend" else {}) for model in models}
         for name, (model, settings) in (jobs | {name: ("gbdt", each) for name, each in ABLATIONS.items()}).items():
             try:
                 run = sessrec.train(table, model, settings, name=name, workspace=workspace)
@@ -57,10 +58,10 @@ def difference(cases: pd.DataFrame, other: pd.DataFrame) -> str:
     return "" if cases is other else f"{gains.mean():+.3f} ({low:+.3f}, {high:+.3f})"
 
 
-def main(log: str, items: str | None = None) -> None:
+def main(log: str, items: str | None, skip: list[str]) -> None:
     with TemporaryDirectory() as folder:
         sessrec.init(folder, log, items=items)
-        outcomes, seconds = run_folds(Path(folder))
+        outcomes, seconds = run_folds(Path(folder), [model for model in MODELS if model not in skip])
     rows = []
     for name, cases in outcomes.items():
         metrics = summarise(cases, name not in ("pos", "last"))
@@ -80,4 +81,8 @@ def main(log: str, items: str | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("log")
+    parser.add_argument("--items")
+    parser.add_argument("--skip", nargs="*", default=[])
+    main(**vars(parser.parse_args()))

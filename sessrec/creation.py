@@ -100,11 +100,12 @@ def _describe(mapping: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
     lines |= {
         role: column if isinstance(column, str) else " + ".join(column) for role, column in mapping["columns"].items()
     }
+    lines |= {f"items: {role}": column for role, column in mapping["item_columns"].items()}
     for name in ("context", "slot_values", "item_attributes"):
         lines[name] = ", ".join(f"{entry['column']} ({entry['type']})" for entry in mapping[name].values())
     for kind in sorted(set(mapping["actions"].values())):
         lines[f"{kind} actions"] = ", ".join(action for action, each in mapping["actions"].items() if each == kind)
     lines |= {name: str(value) for name, value in settings.items() if value != project_file.DEFAULTS[name]}
     return "\n".join(
-        ["The mapping, which dbt_project.yml keeps:", *(f"  {name:16} {text}" for name, text in lines.items() if text)]
+        ["The mapping, which dbt_project.yml keeps:", *(f"  {name:17} {text}" for name, text in lines.items() if text)]
     )

@@ -1,5 +1,6 @@
 """The features worked out slowly from their definitions, with no code or idea shared with the SQL."""
 
+import math
 import random
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -146,6 +147,20 @@ def describe_step(steps, i, actions):
     return row
 
 
+def relative(steps, shown, position):
+    item, price = shown.shown[position - 1], shown.prices[position - 1]
+    touched = list(dict.fromkeys(step.item for step in reversed(steps) if step.item))
+    above = shown.prices[: position - 1]
+    is_listed = touched and touched[0] in shown.shown
+    return {
+        "touch_rank": touched.index(item) + 1 if item in touched else None,
+        "steps_since_touch": [step.item for step in reversed(steps)].index(item) if item in touched else None,
+        "offset_from_last": position - shown.shown.index(touched[0]) - 1 if is_listed else None,
+        "price_rank": 1 + sum(other < price for other in shown.prices),
+        "price_to_cheapest_above": round(math.log(price / min(above)), 6) if above else None,
+    }
+
+
 def features(rows, lag=0, steps_per_case=25, cap_events=5000, cap_lists=200, stored=None):
     """{(session, step): (case, events, candidates)}, and the reasons of the rejected rows."""
     sessions, rejected = clean(rows, cap_events, cap_lists)
@@ -184,7 +199,7 @@ def features(rows, lag=0, steps_per_case=25, cap_events=5000, cap_lists=200, sto
                 candidate = {"position": position, "item_id": item, "price": price}
                 for counter, value in counters(before, item).items():
                     candidate |= {f"local_{counter}": value, f"global_{counter}": sum(each[counter] for each in others)}
-                candidates.append(candidate)
+                candidates.append(candidate | relative(steps[-steps_per_case:], shown, position))
             described = [describe_step(steps, i, actions) for i in range(len(steps))][-steps_per_case:]
             cases[name, str(click.step)] = case, described, candidates
     return cases, rejected

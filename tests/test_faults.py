@@ -65,6 +65,11 @@ def test_a_log_that_cannot_be_trusted_is_refused(tmp_path, text, message):
     assert not (tmp_path / "ws").exists()
 
 
+def test_a_session_past_the_limit(tmp_path):
+    with pytest.raises(SessrecError, match="Session s is past the limit of 1000000 events"):
+        sessrec.init(tmp_path, pd.DataFrame({"session_id": "s", "item_id": range(1_000_001)}))
+
+
 def test_too_few_clicks(tmp_path):
     sessrec.init(tmp_path, pd.DataFrame([EVENT]))
     with pytest.raises(SessrecError, match="Build it with: dbt run"):

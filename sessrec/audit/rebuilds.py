@@ -70,18 +70,16 @@ class Rebuilds:
             select cut, moment from _cuts
             union
             select _cuts.cut, _moments.moment from _cuts inner join _moments on _moments.clicked_at < _cuts.as_of
-            qualify row_number() over (partition by cut
-            order by _moments.clicked_at desc, _moments.moment) <= {NEAR_CUT}
+            qualify row_number() over (partition by cut order by _moments.clicked_at desc, _moments.moment)
+                <= {NEAR_CUT}
         """)
         keep(db, self.subject, "built", "select moment from _sampled union select moment from _near_cuts")
         return bool(sessions)
 
     def from_sessions(self) -> list[Finding]:
         """Many cases at once, each step taking away more. History is the stored one, as it is for `predict`."""
-        whole = (
-            f"select rowid, * from {STORED}.raw_events where rowid in (select row_id "
-            "from _rows semi join _sampled using (session_key))"
-        )
+        in_sample = "select row_id from _rows semi join _sampled using (session_key)"
+        whole = f"select rowid, * from {STORED}.raw_events where rowid in ({in_sample})"
         steps = {
             "alone": ("session scored alone", whole, "It reads other sessions, and not through a history model."),
             "ended": ("session ended at the click", self._up_to_click("_sampled"), "It reads later events."),
@@ -176,9 +174,8 @@ class Rebuilds:
         return {column: f"if(log.rowid = chosen.click_row, {value}, log.{column})" for column, value in changes.items()}
 
     def _at(self, time: str) -> dict[str, str]:
-        return {self.roles["time"]: f"{time}::varchar"} | (
-            {self.roles["time_offset"]: "'0'"} if "time_offset" in self.roles else {}
-        )
+        parts = {"time": f"{time}::varchar", "time_offset": "'0'"}
+        return {self.roles[role]: value for role, value in parts.items() if role in self.roles}
 
 
 def _verdict(test: str, found: Mapping[str, str], meaning: str, extent: str) -> list[Finding]:

@@ -96,9 +96,8 @@ def _fit(job: Job, vocabulary: Vocabulary, sessions: Sessions, counts: dict[str,
     is_choosing = keys <= np.sort(keys)[min(CHOOSING_CASES, len(keys) // 3)]
 
     def scores(models: Mapping[str, Recommender[Any]], cases: pd.DataFrame, file: Path) -> dict[str, float]:
-        return measure(_write(models, sessions, cases, Wanted(TOP), file), len(vocabulary.items), skips_echoes)[
-            job.name
-        ].metrics
+        _write(models, sessions, cases, Wanted(TOP), file)
+        return measure(file, len(vocabulary.items), skips_echoes)[job.name].metrics
 
     model = cast(Recommender[Any], job.kind(job.config, vocabulary.catalogue, job.seed))
     model.fit(*map(sessions.examples, (train, counted[is_choosing], counted[~is_choosing])))
@@ -126,17 +125,11 @@ def _write(
         columns = {
             "_end": np.repeat(cases["_end"].to_numpy(), wanted.top),
             "rank": np.tile(np.arange(1, wanted.top + 1), len(cases)),
+            "model": pa.repeat(name, items.size),
+            "item_id": sessions.item_ids.take(items.ravel()),
+            "score": scores.ravel(),
         }
-        tables.append(
-            pa.table(
-                columns
-                | {
-                    "model": pa.repeat(name, items.size),
-                    "item_id": sessions.item_ids.take(items.ravel()),
-                    "score": scores.ravel(),
-                }
-            )
-        )
+        tables.append(pa.table(columns))
     with connect() as db:
         db.register("ranked", pa.concat_tables(tables))
         db.register("about", sessions.about)

@@ -63,6 +63,10 @@ select
     lag(item_key) over in_order as previous_item_key,
     coalesce(signal_key = lag(signal_key) over in_order, false) as repeats_previous,
     cast(count(nullif(has_list, false)) over in_order as integer) as lists_so_far,
-    event_order > {{ amount('session_cap_events') }} or lists_so_far > {{ amount('session_cap_lists') }} as is_past_cap
+    if(
+        event_order > 1000000,
+        error('Session ' || session_id || ' is past the limit of 1000000 events. Check the session column.'),
+        event_order > {{ amount('session_cap_events') }} or lists_so_far > {{ amount('session_cap_lists') }}
+    ) as is_past_cap
 from keyed
 window in_order as (partition by session_key order by {{ order }} rows unbounded preceding)
