@@ -32,11 +32,11 @@ def check(
         lineage = read_lineage(db, [*task.MARTS, *own_tables])
         subject = subject_of(db, lineage, task, own_tables)
         findings, suspects = overlap_findings(db, lineage), find_suspects(db, lineage)
-        if task.NAME == "reranking":
-            findings += predictor_findings(db, subject.tables)
         rebuilds = Rebuilds(db, lineage, subject, seed)
         if not rebuilds.choose(cases, cuts):
             raise SessrecError(f"{table} has no labelled case, so there is nothing to audit. Check the mapping.")
+        if task.NAME == "reranking":
+            findings += predictor_findings(db, subject.tables)
         log.info("Rebuilding features from single sessions.")
         findings += rebuilds.from_sessions() + raw_column_findings(lineage, suspects, rebuilds.readers_of)
         log.info("Rebuilding features from the log, cut off at %d moments.", cuts)

@@ -1,5 +1,6 @@
 """Runs the workspace's SQL on altered copies of the raw log. A causal feature comes out the same."""
 
+import logging
 from collections.abc import Mapping, Sequence
 
 from sessrec.audit.comparison import differences, keep
@@ -9,7 +10,8 @@ from sessrec.database import Connection, identifier, one_row
 from sessrec.lineage import Lineage
 from sessrec.replay import replay
 
-CUT_ROWS = 300_000  # cuts fall this early in a large log, as each one costs a build
+log = logging.getLogger("sessrec")
+MOST_ROWS = 300_000  # a larger log is audited on its beginning, as each cut costs a build
 NEAR_CUT = 2000  # how many of the lists just before a cut are compared too
 STORED = "sessrec.main"
 
@@ -25,6 +27,11 @@ class Rebuilds:
     def choose(self, cases: int, cuts: int) -> bool:
         """Draw the cases, and copy what is needed of the stored tables before temporary ones hide them."""
         db = self.db
+        if one_row(db, "select count(*) from raw_events")[0] > MOST_ROWS:
+            log.info("The log is large, so its first %s rows by time stand for it.", f"{MOST_ROWS:,}")
+            first = f"select unnest(arg_min(row_id, (event_time, row_id), {MOST_ROWS})) from stg_rows group by origin"
+            db.execute(f"create temp table raw_events as select rowid, * from raw_events where rowid in ({first})")
+            replay(db, self.lineage, with_history=True)
         db.execute(f"create temp table _moments as {self.subject.moments}")
         slots = """
             union all
@@ -57,12 +64,7 @@ class Rebuilds:
         db.execute(f"""
             create temp table _cuts as
             select *, row_number() over (order by as_of, moment) as cut from (
-                from _moments
-                where as_of <= greatest(
-                    (select max(event_time) from (select event_time from _rows order by 1 limit {CUT_ROWS})),
-                    (select min(as_of) from _moments)
-                )
-                order by {draw} limit {int(cuts)}
+                from _moments order by {draw} limit {int(cuts)}
             )
         """)
         db.execute(f"""
@@ -91,8 +93,8 @@ class Rebuilds:
         }
         findings, before = [], "built"
         count = one_row(self.db, "select count(*) from _sampled")[0]
-        for copy, (test, log, meaning) in steps.items():
-            self._rebuild(log, copy, "from _sampled")
+        for copy, (test, rows, meaning) in steps.items():
+            self._rebuild(rows, copy, "from _sampled")
             findings += _verdict(
                 test, differences(self.db, self.subject.tables, before, copy), meaning, f"{count:,} cases"
             )
@@ -118,7 +120,7 @@ class Rebuilds:
                 f"select row_id from _rows, {case} as chosen "
                 "where event_time < as_of and _rows.session_key != chosen.session_key"
             )
-            log = (
+            rows = (
                 f"select rowid, * from {STORED}.raw_events where rowid in ({others}) "
                 f"union all {self._up_to_click(case, self._other_click())}"
             )
@@ -129,7 +131,7 @@ class Rebuilds:
                     "_origin": "'log'",
                     "_row_hash": "hash(log._row_hash)",
                 }
-                log += (
+                rows += (
                     f" union all select * replace (rowid + 10000000000 as rowid) from ({self._up_to_click(case, twin)})"
                 )
             if self.settings["item_columns"].get("valid_from"):
@@ -138,14 +140,14 @@ class Rebuilds:
                     f"create or replace temp view raw_items as select rowid, * from {STORED}.raw_items "
                     f"where rowid in ({known})"
                 )
-            self._rebuild(log, "cut", f"from _near_cuts where cut = {cut}", with_history=True)
+            self._rebuild(rows, "cut", f"from _near_cuts where cut = {cut}", with_history=True)
             found = differences(self.db, self.subject.tables, "built", "cut") | found
         compared = one_row(self.db, "select count(distinct moment) from _near_cuts")[0]
         meaning = "It reads something from the case's own moment or later."
         return _verdict("log cut off at the case", found, meaning, f"{compared:,} cases, at or before {cuts} cuts")
 
-    def _rebuild(self, log: str, copy: str, moments: str, with_history: bool = False) -> None:
-        self.db.execute(f"create or replace temp table raw_events as {log}")
+    def _rebuild(self, rows: str, copy: str, moments: str, with_history: bool = False) -> None:
+        self.db.execute(f"create or replace temp table raw_events as {rows}")
         replay(self.db, self.lineage, with_history=with_history)
         keep(self.db, self.subject, copy, moments)
 
