@@ -22,10 +22,10 @@ cases as (
         prefixes.history_until,
         prefixes.history_at_start,
         prefixes.item_key as last_key,
-        earlier.item_key as second_key,
         {% for window in windows %}
-            coalesce(clock.time_{{ window }}_ago, timestamp '0001-01-01') as start_{{ window }}{{ ',' if not loop.last }}
+            coalesce(clock.time_{{ window }}_ago, timestamp '0001-01-01') as start_{{ window }},
         {% endfor %}
+        earlier.item_key as second_key
     from prefixes
     left join events as earlier
         on prefixes.session_key = earlier.session_key and prefixes.item_number - 1 = earlier.item_number

@@ -3,4 +3,4 @@ select
     next_item_key,
     item_id
 from {{ ref('int_prefixes') }}
-limit 0
+where false
