@@ -10,19 +10,12 @@ with events as (
         log_rows.user_id
     from {{ ref('stg_events') }} as events
     inner join {{ ref('stg_rows') }} as log_rows on events.row_id = log_rows.row_id
-    where
-        {% if var('min_item_events') > 1 or var('min_session_items') > 1 %}
-            -- A test file is taken as it is given.
-            (events.origin = 'test' or events.item_key not in (
-                select rare.item_key from {{ ref('filtered_out') }} as rare
-                where rare.item_key is not null
-            ))
-            and (events.origin != 'log' or events.session_key not in (
-                select short.session_key from {{ ref('filtered_out') }} as short
-                where short.session_key is not null
-            )) and
-        {% endif %}
-        events.item_key is not null
+    {% if var('min_item_events') > 1 or var('min_session_items') > 1 %}
+        -- A test file is taken as it is given.
+        anti join {{ ref('filtered_out') }} as rare on events.item_key = rare.item_key and events.origin != 'test'
+        anti join {{ ref('filtered_out') }} as short on events.session_key = short.session_key and events.origin = 'log'
+    {% endif %}
+    where events.item_key is not null
 )
 
 select

@@ -17,15 +17,16 @@ with prefixes as (
             {% endif %}
             else 'test'
         end as split,
-        -- A test file's history ends where the log does. Validation stands in for it, so its history ends too.
-        if({{ var('test_logs') | length > 0 }} and split = 'validation', cutoffs.train_until, null) as history_end
+        cutoffs.train_until
     from {{ ref('int_prefixes') }} as prefixes
     cross join {{ ref('next_item_cutoffs') }} as cutoffs
 )
 
+-- A test file's history ends where the log does. Validation stands in for it, so its history ends with train.
+{% set history_end = "if(split = 'validation', train_until, null)" if var('test_logs') else 'null' %}
 select
     * replace (
-        least(history_until, history_end) as history_until,
-        least(history_at_start, history_end) as history_at_start
+        least(history_until, {{ history_end }}) as history_until,
+        least(history_at_start, {{ history_end }}) as history_at_start
     )
 from prefixes
