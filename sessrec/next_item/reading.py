@@ -57,21 +57,17 @@ def choose_cases(db: Connection, table: str, split: str, case_features: Sequence
     """)
     if db.sql("select 1 from _chosen group by next_item_key having count(*) > 1 limit 1").fetchall():
         raise SessrecError(f"{table} holds a case more than once. Look for a join that matches several rows.")
-    db.execute("""
+    db.execute(f"""
         create temp table _events as
         select session_key, item_number, item_id,
             row_number() over (order by history_at_start, session_key, item_number) - 1 as _end
-        from int_item_events
-        inner join (select _session_key as session_key, max(_number) + 1 as _last from _chosen
-        group by 1) using (session_key)
-        where item_number <= _last
+        from int_item_events {_up_to_last_target("true")}
     """)
 
 
 def learnable_items(db: Connection, condition: str) -> list[str]:
     """The items of the chosen cases that meet the condition, and of their prefixes."""
-    lasts = f"select _session_key as session_key, max(_number) + 1 as _last from _chosen where {condition} group by 1"
-    items = f"select distinct item_id from _events inner join ({lasts}) using (session_key) where item_number <= _last"
+    items = f"select distinct item_id from _events {_up_to_last_target(condition)}"
     found: list[str] = db.sql(f"{items} order by 1").to_arrow_table()[0].to_pylist()
     return found
 
@@ -125,3 +121,9 @@ def read_sessions(db: Connection, lineage: Lineage, vocabulary: Vocabulary, stor
         item_ids.combine_chunks(),
         db.sql(about).to_arrow_table(),
     )
+
+
+def _up_to_last_target(condition: str) -> str:
+    """A join that keeps each session's events up to the target of its last chosen case that meets the condition."""
+    lasts = f"select _session_key as session_key, max(_number) + 1 as _last from _chosen where {condition} group by 1"
+    return f"inner join ({lasts}) using (session_key) where item_number <= _last"
