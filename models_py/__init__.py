@@ -5,18 +5,22 @@ from models_py.core.model import Settings
 from models_py.core.recommender import Recommender
 from models_py.core.reranker import Config, Reranker
 from models_py.core.sessions import Examples, Prefixes
+from models_py.core.space import Choice, Range, Space
 
 __all__ = [
     "Batch",
     "Block",
     "Cases",
+    "Choice",
     "Config",
     "Examples",
     "Feature",
     "Labels",
     "Prefixes",
+    "Range",
     "Recommender",
     "Reranker",
     "Schema",
     "Settings",
+    "Space",
 ]

@@ -9,6 +9,9 @@ from models_py.core.data import Floats
 class Popular(Recommender[Settings]):
     """Baseline: the items that were most often the next one in training."""
 
+    def reads_users(self) -> bool:
+        return False
+
     def fit(self, train: Examples, validation: Examples, spare: Examples) -> None:
         counts = np.bincount(train.targets, minlength=self.schema.size)
         self.shares = (counts / (counts.max() + 1)).astype(np.float32)

@@ -20,4 +20,4 @@ class SasRec(Sequential[SasRecConfig]):
         rows = self.embed(items) * config.width**0.5 + distances(items, config.steps, config.width)
         ago = ops.cumsum(ops.ones_like(items), axis=1)
         mask = ops.logical_and((items > 0)[:, None, :], ago[:, None, :] >= ago[:, :, None])
-        return transformer(rows, mask, config.layers, config.heads, config.dropout)[:, 0]
+        return transformer(rows, mask, config.layers, config.heads, config.dropout, place=0)

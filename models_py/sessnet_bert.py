@@ -1,11 +1,11 @@
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 import keras
 import numpy as np
 from keras import ops
 from pydantic import PositiveFloat, PositiveInt
 
-from models_py import Examples, Prefixes
+from models_py import Examples, Prefixes, Range, Space
 from models_py.core.data import Codes
 from models_py.core.layers import Tensor, distances, transformer
 from models_py.core.neural import Rate
@@ -28,6 +28,8 @@ class BertConfig(SequentialConfig, frozen=True):
     masked_share: Rate = 0.1  # of the other items
     two_sided_share: Rate = 0.5  # of examples, which also show what came after the masked item
 
+    space: ClassVar[Space] = SequentialConfig.space | {"layers": Range(1, 4), "masked_share": Range(0.0, 0.4)}
+
 
 C = TypeVar("C", bound=BertConfig)
 
@@ -36,6 +38,7 @@ class SessNetBert(Sequential[C]):
     """SessNet's first stage (Nada, 2019): a bidirectional transformer trained to fill in masked items."""
 
     config_type = BertConfig
+    short_lengths = (1, 3, 6, 11)
 
     def inputs(self, prefixes: Prefixes, length: int) -> dict[str, Codes]:
         front = np.zeros((len(prefixes), LATER + 1), np.int32)
@@ -56,4 +59,4 @@ class SessNetBert(Sequential[C]):
         masks = keras.layers.Embedding(2, config.width)(ops.cast(ops.equal(items, MASK), "int32"))
         rows = self.embed(ops.maximum(items, 0)) + masks + distances(items, config.steps + LATER + 1, config.width)
         seen = ops.not_equal(items, 0)[:, None, :]
-        return transformer(rows * config.width**0.5, seen, config.layers, config.heads, config.dropout)[:, LATER]
+        return transformer(rows * config.width**0.5, seen, config.layers, config.heads, config.dropout, LATER)

@@ -1,12 +1,13 @@
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import keras
 import numpy as np
 from keras import ops
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from models_py import Choice, Range, Space
 from models_py.core.data import PARTS, Block, Feature, Floats
-from models_py.core.layers import VERY_LOW, RowEncoder, Tensor
+from models_py.core.layers import VERY_LOW, RowEncoder, Tensor, masked_mean
 from models_py.core.neural import NeuralConfig, NeuralReranker, Rate
 
 
@@ -22,6 +23,15 @@ class SetTransformerConfig(NeuralConfig, frozen=True):
     input_dropout: Rate = 0.1
     # A network learns ids by heart, and the counters already speak for them. Larger vocabularies are left out.
     largest_vocabulary: PositiveInt = 200
+
+    space: ClassVar[Space] = {
+        "learning_rate": Range(3e-4, 0.01, log=True),
+        "weight_decay": Range(0.001, 0.5, log=True),
+        "width": Choice((32, 64, 96, 128)),
+        "layers": Range(1, 3),
+        "dropout": Range(0.0, 0.5),
+        "input_dropout": Range(0.0, 0.4),
+    }
 
 
 class SetTransformer(NeuralReranker[SetTransformerConfig]):
@@ -50,18 +60,20 @@ class SetTransformer(NeuralReranker[SetTransformerConfig]):
         )
         steps, slots = self._feed_forward(steps), self._feed_forward(slots + case)
         for _ in range(config.layers):
-            slots = self._attend(slots, slots, inputs["candidates_mask"])
-            slots = self._feed_forward(self._attend(slots, steps, inputs["events_mask"]))
+            slots, _ = self._attend(slots, slots, inputs["candidates_mask"])
+            slots, weights = self._attend(slots, steps, inputs["events_mask"])
+            slots = self._feed_forward(slots)
+            self.step_weights = masked_mean(ops.swapaxes(weights, 1, 2), inputs["candidates_mask"])
         return layers.Dense(1, use_bias=False)(layers.LayerNormalization()(slots))[..., 0]
 
-    def _attend(self, slots: Tensor, others: Tensor, mask: Tensor) -> Tensor:
-        """(cases, slots, width), after a look at (cases, others, width)."""
+    def _attend(self, slots: Tensor, others: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """(cases, slots, width) after a look at (cases, others, width), and the weights of that look."""
         layers, width = keras.layers, self.config.width
         query, others = layers.LayerNormalization()(slots), layers.LayerNormalization()(others)
         energy = ops.einsum("bsd,bod->bso", layers.Dense(width // 2)(query), layers.Dense(width // 2)(others))
         weights = ops.softmax(ops.where(ops.expand_dims(mask, 1), energy * (width // 2) ** -0.5, VERY_LOW))
         seen = ops.matmul(weights, layers.Dense(width, kernel_initializer="zeros")(others))
-        return slots + layers.Dropout(self.config.dropout)(seen)
+        return slots + layers.Dropout(self.config.dropout)(seen), weights
 
     def _feed_forward(self, rows: Tensor) -> Tensor:
         layers, width = keras.layers, self.config.width

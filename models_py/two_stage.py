@@ -14,6 +14,15 @@ from models_py.v_sknn import VSknn, VSknnConfig
 
 log = logging.getLogger("sessrec")
 CASES_AT_ONCE = 16_000
+OPINIONS: tuple[str, ...] = (
+    "logit",
+    "logit_to_best",
+    "log_probability",
+    "network_rank",
+    "cosine_to_last",
+    "training_count",
+)
+OPINIONS += ("neighbour_votes", "votes_to_best")
 TREES = TreeSettings(rounds=200, patience=15, learning_rate=0.2, leaves=31, random_splits=False, feature_share=0.7)
 
 
@@ -38,6 +47,9 @@ class TwoStage(Recommender[TwoStageConfig]):
     @cached_property
     def neighbours(self) -> VSknn:
         return VSknn(VSknnConfig(latest_sessions=200, neighbours=100), self.schema, self.seed)
+
+    def reads_users(self) -> bool:
+        return False
 
     def fit(self, train: Examples, validation: Examples, spare: Examples) -> None:
         for stage in (self.network, self.neighbours):
@@ -66,6 +78,9 @@ class TwoStage(Recommender[TwoStageConfig]):
             is_item[:, 0] |= ~is_item.any(axis=1)
             ranked.append(top(np.where(items > 0, softmax(scores, is_item), -np.inf), wanted.top, items))
         return Ranked(*map(np.concatenate, zip(*ranked, strict=True)))
+
+    def importance(self) -> dict[str, float]:
+        return dict(zip((*OPINIONS, *self.schema.features), self.trees.feature_importance("gain"), strict=True))
 
     def save(self, folder: Path) -> None:
         for stage in (self.network, self.neighbours):

@@ -1,10 +1,11 @@
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 from pydantic import PositiveInt
 from scipy import sparse
 
-from models_py import Examples, Prefixes, Recommender, Settings
+from models_py import Examples, Prefixes, Range, Recommender, Settings, Space
 from models_py.core.data import Floats
 
 
@@ -13,11 +14,20 @@ class VSknnConfig(Settings, frozen=True):
     latest_sessions: PositiveInt = 500  # of each item, among which neighbours are sought
     steps: PositiveInt = 8
 
+    space: ClassVar[Space] = {
+        "neighbours": Range(10, 1000, log=True),
+        "latest_sessions": Range(20, 3000, log=True),
+        "steps": Range(1, 20, log=True),
+    }
+
 
 class VSknn(Recommender[VSknnConfig]):
     """Baseline: the items of the most similar recent sessions, where a session's later items count for more."""
 
     config_type = VSknnConfig
+
+    def reads_users(self) -> bool:
+        return False
 
     def fit(self, train: Examples, validation: Examples, spare: Examples) -> None:
         self._index(train.sessions(self.schema.size))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from sessrec.errors import SessrecError
 
 if TYPE_CHECKING:
+    from sessrec.ablation import ablate
     from sessrec.audit import check
     from sessrec.building import build
     from sessrec.creation import init
@@ -14,20 +15,51 @@ if TYPE_CHECKING:
     from sessrec.prediction import predict
     from sessrec.querying import sql
     from sessrec.registry import models
+    from sessrec.reporting import report
+    from sessrec.run_listing import runs
+    from sessrec.serving.bundle import export
+    from sessrec.serving.server import serve
+    from sessrec.serving.service import load
     from sessrec.training import train
+    from sessrec.tuning import tune
 
-__all__ = ["SessrecError", "build", "check", "demo", "evaluate", "init", "models", "predict", "sql", "train"]
+__all__ = [
+    "SessrecError",
+    "ablate",
+    "build",
+    "check",
+    "demo",
+    "evaluate",
+    "export",
+    "init",
+    "load",
+    "models",
+    "predict",
+    "report",
+    "runs",
+    "serve",
+    "sql",
+    "train",
+    "tune",
+]
 
 _MODULES = {
+    "ablate": "ablation",
     "build": "building",
     "check": "audit",
     "demo": "demonstration",
     "evaluate": "evaluation",
+    "export": "serving.bundle",
     "init": "creation",
+    "load": "serving.service",
     "models": "registry",
     "predict": "prediction",
+    "report": "reporting",
+    "runs": "run_listing",
+    "serve": "serving.server",
     "sql": "querying",
     "train": "training",
+    "tune": "tuning",
 }
 
 

@@ -32,7 +32,9 @@ def evaluate(run: str | Run | None = None, *, baseline: Log | None = None, works
     home = Workspace.find(workspace)
     chosen = find_run(home, run)
     with scratch_folder() as scratch:
-        others = dict(task_named(chosen.task).outcomes(_predictions(home, chosen, scratch), chosen, baseline, scratch))
+        others = dict(
+            task_named(chosen.task).outcomes(current_predictions(home, chosen, scratch), chosen, baseline, scratch)
+        )
     own = others.pop(chosen.model)
     rows = {chosen.model: own.metrics}
     for name, other in others.items():
@@ -41,11 +43,12 @@ def evaluate(run: str | Run | None = None, *, baseline: Log | None = None, works
         rows[name] = other.metrics | {"mrr_gain": gains.mean(), "gain_low": low, "gain_high": high}
     result = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
     result.attrs = {"run": chosen.id, "model": chosen.model, "table": chosen.table, "split": "test"}
+    result.attrs["sees_future"] = chosen.sees_future
     result.attrs |= {"cases": len(own.cases), "device": chosen.device, "seconds": time.perf_counter() - started}
     return result
 
 
-def _predictions(home: Workspace, run: Run, scratch: Path) -> Path:
+def current_predictions(home: Workspace, run: Run, scratch: Path) -> Path:
     """Those that training kept, unless the log has changed since and the run has not seen the change."""
     if run.is_refit:
         log.info("This run was refitted on the whole log. Its scores are those from before the refit.")

@@ -1,5 +1,6 @@
 """The SQL that built the stored tables, as dbt's `record_model` hook noted it."""
 
+import hashlib
 import json
 from collections.abc import Iterable
 from typing import Any
@@ -75,7 +76,7 @@ def read_lineage(db: Connection, names: Iterable[str]) -> Lineage:
             return add(current[name.lower()])
         views = db.execute("select sql from duckdb_views() where lower(view_name) = lower(?)", [name]).fetchall()
         code = _view_query(views[0][0]) if views else None
-        parents = [table for table in _tables_in(db, code or "") if table in existing and table != name.lower()]
+        parents = [table for table in tables_in(db, code or "") if table in existing and table != name.lower()]
         for parent in parents:
             add_named(parent)
         lineage[name] = SqlModel(name=name, code=code, parents=tuple(parents))
@@ -100,12 +101,17 @@ def fingerprint(lineage: Lineage) -> str:
     return "-".join(sorted(model.stamp for model in lineage.values() if model.is_raw))
 
 
-def name_table(db: Connection, table: str) -> str:
+def sql_stamp(lineage: Lineage) -> str:
+    """Changes when the log or any of the SQL does."""
+    return hashlib.sha256("".join(model.stamp or model.code or "" for model in lineage.values()).encode()).hexdigest()
+
+
+def name_table(db: Connection, table: str, view: str = "chosen_cases") -> str:
     """The name of `table`, which may also be a query."""
     if table.lower().split()[:1] not in (["select"], ["with"], ["from"]):
         return table.lower()
-    db.execute(f"create or replace temp view chosen_cases as {table}")
-    return "chosen_cases"
+    db.execute(f"create or replace temp view {view} as {table}")
+    return view
 
 
 def _view_query(statement: str) -> str:
@@ -114,6 +120,6 @@ def _view_query(statement: str) -> str:
     return f"select * from ({query}) as named{head[head.index(' (') :]}" if head.endswith(")") else query
 
 
-def _tables_in(db: Connection, query: str) -> list[str]:
+def tables_in(db: Connection, query: str) -> list[str]:
     tables = one_row(db, "select json_extract_string(json_serialize_sql(?::varchar), '$..table_name')", query)[0]
     return sorted({table.lower() for table in tables})

@@ -47,6 +47,7 @@ def predict(
         check_target(Path(output))
     home = Workspace.find(workspace)
     chosen = find_run(home, run)
+    chosen.require_causal()
     with scratch_folder() as scratch:
         opened = _with_request(home, chosen, sources.as_list(logs), encoding, scratch)
         query = task_named(chosen.task).rank(

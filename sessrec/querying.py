@@ -16,7 +16,13 @@ from sessrec.workspace import Location, Workspace
 READING = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
 RUNS = pa.schema(
     dict.fromkeys(["run", "name", "model", "table_name", "config", "device"], pa.string())
-    | {"created": pa.timestamp("us"), "seed": pa.int64(), "is_refit": pa.bool_(), "seconds": pa.float64()}
+    | {
+        "created": pa.timestamp("us"),
+        "seed": pa.int64(),
+        "is_refit": pa.bool_(),
+        "sees_future": pa.bool_(),
+        "seconds": pa.float64(),
+    }
 )
 METRICS = pa.schema(dict.fromkeys(["run", "split", "metric"], pa.string()) | {"value": pa.float64()})
 

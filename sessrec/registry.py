@@ -4,7 +4,8 @@ import inspect
 import os
 import sys
 from collections.abc import Mapping
-from importlib.metadata import entry_points
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from sessrec.errors import SessrecError
 from sessrec.workspace import Location, Workspace
 
 ModelType = type[Model[Any, Any]]
+FOR_LISTS = ".subsessions"  # ends the entry point of a re-ranker whose name a next-item model has too
 
 
 def models(workspace: Location = None) -> pd.DataFrame:
@@ -27,7 +29,7 @@ def models(workspace: Location = None) -> pd.DataFrame:
         home: Workspace | None = Workspace.find(workspace)
     except SessrecError:
         home = None
-    found = {name: find_model(name, home) for name in _names(home)}
+    found = [(name.removesuffix(FOR_LISTS), find_model(name, home)) for name in _names(home)]
     return pd.DataFrame(
         {
             "model": name,
@@ -35,20 +37,28 @@ def models(workspace: Location = None) -> pd.DataFrame:
             "description": (model.__doc__ or "").partition("\n")[0],
             "settings": model.config_type().model_dump(),
         }
-        for name, model in found.items()
+        for name, model in found
     )
 
 
-def find_model(name: str, home: Workspace | None) -> ModelType:
+def has_both_tasks(name: str) -> bool:
+    return bool(_installed().select(name=name + FOR_LISTS))
+
+
+def find_model(name: str, home: Workspace | None, task: str | None = None) -> ModelType:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # with it, a score's last digits depend on its batch
-    installed, file = entry_points(group="sessrec.models", name=name), _own_files(home).get(name)
-    if installed and file:
-        raise SessrecError(f"{file} has the name of an installed model. Rename the file.")
-    if file:
+    # LightGBM's threads would spin while they wait for each other, which takes ten times as long on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    name += FOR_LISTS if task == "reranking" and has_both_tasks(name) else ""
+    installed = _installed().select(name=name)
+    if file := own_files(home).get(name):  # before an installed one, so that a new built-in takes no one's name
         return _load_file(file)
     if not installed:
-        raise SessrecError(f"There is no model {name}. Choose from: {', '.join(_names(home))}")
+        raise SessrecError(
+            f"There is no model {name}. Choose from: "
+            f"{', '.join(each for each in _names(home) if not each.endswith(FOR_LISTS))}"
+        )
     model: ModelType = installed[name].load()
     return model
 
@@ -65,14 +75,19 @@ def make_config(name: str, model: ModelType, settings: Mapping[str, object]) -> 
         raise SessrecError(f"{name} cannot take {setting}={fault['input']}. {fault['msg']}.") from error
 
 
+@cache
+def _installed() -> EntryPoints:
+    return entry_points(group="sessrec.models")
+
+
 def _names(home: Workspace | None) -> list[str]:
-    return sorted({*entry_points(group="sessrec.models").names, *_own_files(home)})
+    return sorted({*_installed().names, *own_files(home)})
 
 
-def _own_files(home: Workspace | None) -> dict[str, Path]:
+def own_files(home: Workspace | None) -> dict[str, Path]:
     """sessrec's checkout is a workspace too, so the installed models' own files do not count."""
     installed = Path(models_py.__file__).parent
-    modules = {point.module for point in entry_points(group="sessrec.models")}
+    modules = {point.module for point in _installed()}
     return {
         file.stem: file
         for file in (home.root.glob("models_py/[!_]*.py") if home else ())

@@ -28,11 +28,15 @@ def read_cutoffs(db: Connection, table: str) -> dict[str, str | None]:
     return cutoffs
 
 
+def select_cutoffs(cutoffs: dict[str, str | None]) -> str:
+    values = (f"{literal(time) if time else 'null'}::timestamp as {identifier(name)}" for name, time in cutoffs.items())
+    return f"select {', '.join(values)}"
+
+
 def restore(db: Connection, lineage: Lineage, cutoffs: dict[str, str | None]) -> None:
     """Make the cut-offs a run's own, and the history what its SQL gives on the workspace's log."""
     [table] = (name for name in CUTOFFS if name in lineage)
-    values = (f"{literal(time) if time else 'null'}::timestamp as {identifier(name)}" for name, time in cutoffs.items())
-    db.execute(f"create or replace temp table {table} as select {', '.join(values)}")
+    db.execute(f"create or replace temp table {table} as {select_cutoffs(cutoffs)}")
     history = [name for name, model in lineage.items() if model.is_history and name != table]
     if _is_stored(db, lineage, history):
         return

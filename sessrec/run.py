@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from models_py.core.model import Model
 from sessrec.errors import SessrecError
 from sessrec.lineage import Lineage
-from sessrec.registry import find_model, make_config
+from sessrec.registry import ModelType, find_model, make_config
 from sessrec.workspace import Workspace
 
 log = logging.getLogger("sessrec")
@@ -39,6 +39,7 @@ class Run(BaseModel):
     seed: int
     is_refit: bool
     gives_probabilities: bool
+    sees_future: bool = False
     fingerprint: str
     cutoffs: dict[str, str | None]
     cases: dict[str, int]  # by split
@@ -46,12 +47,25 @@ class Run(BaseModel):
     history: list[dict[str, float]]
     device: str
     seconds: float
+    study: str | None = None  # that chose its settings
     folder: Path = Field(exclude=True)
     home: Workspace = Field(exclude=True)
 
     @property
     def predictions(self) -> Path:
         return self.folder / "predictions.parquet"
+
+    @property
+    def label(self) -> str:
+        return self.model + " (sees the future)" * self.sees_future
+
+    @property
+    def kind(self) -> ModelType:
+        return find_model(self.model, self.home, self.task)
+
+    def require_causal(self) -> None:
+        if self.sees_future:
+            raise SessrecError(f"{self.model} sees the future, so it can only be evaluated. Choose another run.")
 
     @cached_property
     def lineage(self) -> Lineage:
@@ -63,10 +77,10 @@ class Run(BaseModel):
     @cached_property
     def members(self) -> list["Run"]:
         """Copies of the runs that this one combines."""
-        return [_read(file, self.home) for file in sorted(self.folder.glob("members/*/run.json"))]
+        return [read_run(file, self.home) for file in sorted(self.folder.glob("members/*/run.json"))]
 
     def load_model(self, schema: BaseModel) -> Any:
-        kind = find_model(self.model, self.home)
+        kind = self.kind
         model = kind(make_config(self.model, kind, self.config), schema, self.seed)
         model.load(self.folder / "model")
         return model
@@ -96,7 +110,7 @@ def list_runs(home: Workspace) -> list[Run]:
     runs = []
     for file in home.runs.glob("[!.]*/run.json"):
         try:
-            runs.append(_read(file, home))
+            runs.append(read_run(file, home))
         except SessrecError as error:
             log.warning("%s", error)
     return sorted(runs, key=lambda run: run.created)
@@ -107,7 +121,7 @@ def find_run(home: Workspace, wanted: "str | Run | None") -> Run:
     if isinstance(wanted, Run):
         wanted = wanted.id
     if wanted and (home.runs / wanted / "run.json").is_file():
-        return _read(home.runs / wanted / "run.json", home)
+        return read_run(home.runs / wanted / "run.json", home)
     runs = list_runs(home)
     if not runs:
         raise SessrecError(f"{home.root} has no runs yet. Make one with: sessrec train")
@@ -120,7 +134,7 @@ def find_run(home: Workspace, wanted: "str | Run | None") -> Run:
     return matching[-1]
 
 
-def _read(file: Path, home: Workspace) -> Run:
+def read_run(file: Path, home: Workspace) -> Run:
     try:
         stored = json.loads(file.read_bytes())
         if stored["format_version"] > FORMAT_VERSION:

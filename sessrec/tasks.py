@@ -1,4 +1,4 @@
-"""What the two tasks each give to `train`, `evaluate` and `predict`."""
+"""What the two tasks each give to `train`, `tune`, `evaluate` and `predict`."""
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol, cast
 import pandas as pd
 from pydantic import BaseModel
 
-from models_py import Settings
+from models_py import Reranker, Settings
 from models_py.core.model import Model
 from sessrec.database import Connection, column_types, identifier
 from sessrec.errors import SessrecError
@@ -32,9 +32,19 @@ class Job:
     kind: type[Model[Any, Any]]
     config: Settings
     seed: int
-    refit: bool
     scratch: Path
-    draft: Path  # becomes the run's folder
+
+    @property
+    def task(self) -> "Task":
+        return task_named("reranking" if issubclass(self.kind, Reranker) else "next_item")
+
+
+class Trainer(NamedTuple):
+    """Loaded cases, none of them from the test split."""
+
+    cases: int  # to train on
+    schema: BaseModel
+    validate: Callable[[Any, float], float]  # fits a model to a share of those cases, and gives its validation MRR
 
 
 class Fitted(NamedTuple):
@@ -71,8 +81,10 @@ class Task(Protocol):
     DEFAULT_MODEL: str
     MODEL_TYPE: type[Model[Any, Any]]
 
-    def prepare(self, db: Connection, job: Job) -> Callable[[], Fitted]:
-        """Copy out what training needs, and return the rest of the work, which writes `predictions.parquet`."""
+    def prepare(self, db: Connection, job: Job, refit: bool, draft: Path) -> Callable[[], Fitted]:
+        """Copy out what training needs, and return the rest of the work, which writes `draft/predictions.parquet`."""
+
+    def prepare_trials(self, db: Connection, job: Job) -> Trainer: ...
 
     def rescore(self, opened: Opened, run: Run, scratch: Path) -> Path:
         """Predictions for the test cases that the database now holds."""
@@ -113,18 +125,16 @@ def require_cases(table: str, counts: Mapping[str, int], what: str) -> None:
 
 
 def every_case(db: Connection, run: Run, features: set[str]) -> str:
-    """The run's table, and after it the cases that its filter leaves out: a request is answered whoever sends it."""
+    """A query for the run's table and the cases that its filter leaves out: a request is answered whoever sends it."""
     task = task_named(run.task)
     mart = task.MARTS[0]
     added = features - {*column_types(db, mart)}
     if run.table == mart or (not added and any(model.code is None for model in run.lineage.values())):
-        return mart
+        return f"from {mart}"
     if run.lineage[run.table].code is None:
         raise SessrecError(
             f"{run.table} is a stored table, so {', '.join(sorted(added))} cannot be computed for new sessions. "
             "Make it a view or a dbt model, and train again."
         )
     table = identifier(run.table)
-    others = f"from {mart} anti join {table} using ({task.KEY})"
-    db.execute(f"create temp view _every_case as from {table} union all by name {others}")
-    return "_every_case"
+    return f"from {table} union all by name from {mart} anti join {table} using ({task.KEY})"

@@ -3,11 +3,12 @@
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 from sessrec.database import Connection, connect
 from sessrec.errors import SessrecError
 
-Location = str | Path | None
+Location: TypeAlias = "str | Path | Workspace | None"
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the dbt project inside the package. In a checkout it is the checkout's own.
@@ -17,10 +18,13 @@ TEMPLATE = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKA
 @dataclass(frozen=True)
 class Workspace:
     root: Path
+    runs_folder: str = "runs"
 
     @classmethod
     def find(cls, start: Location = None) -> "Workspace":
         """The workspace at `start` or above it. The default is the current folder."""
+        if isinstance(start, Workspace):
+            return start
         folder = Path(start or ".").resolve()
         for root in (folder, *folder.parents) if folder.is_dir() else ():
             if (root / "dbt_project.yml").is_file() and (root / "dbt_project").is_dir():
@@ -33,7 +37,11 @@ class Workspace:
 
     @property
     def runs(self) -> Path:
-        return self.root / "runs"
+        return self.root / self.runs_folder
+
+    @property
+    def studies(self) -> Path:
+        return self.root / "studies"
 
     def connect(self, *, write: bool = False) -> AbstractContextManager[Connection]:
         if not self.database.exists():

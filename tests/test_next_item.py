@@ -178,7 +178,7 @@ def test_the_audit_covers_next_item_features(tmp_path):
         "count(*) over (partition by session_key) as length, returns_so_far\n",
     )
     edit(marts / "next_item_candidates.sql", "placed.local_touches,", """placed.local_touches,
-        (select max(events) from totals as t where t.item_key = placed.item_key) as ever,""")  # fmt: skip
+        (select max(interactions) from totals as t where t.item_key = placed.item_key) as ever,""")  # fmt: skip
     sessrec.build(workspace)
     run("dbt", "test", cwd=workspace)
     leaks = sessrec.check(cuts=3, workspace=workspace).query("verdict == 'leak'")

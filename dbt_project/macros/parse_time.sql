@@ -5,7 +5,11 @@
 {%- endmacro %}
 
 
+{# strptime's %z would have DuckDB plan the statement anew for every request that is served. #}
 {% macro duckdb__parse_time(text) -%}
+    {%- set local = "regexp_replace(" ~ text ~ ", ' ([+-]\\d\\d(:?\\d\\d)?|GMT)$', '')" -%}
+    {%- set zone = "regexp_extract(" ~ text ~ ", ' ([+-]\\d\\d(:?\\d\\d)?)$', 1)" -%}
+    {%- set offset = "epoch_us(cast('1970-01-01 00:00:00' || " ~ zone ~ " as timestamptz))" -%}
     coalesce(
         {%- if var('time_format') %}
         {{ strptime_any(text, [var('time_format')], ['']) }},
@@ -14,6 +18,13 @@
         -- The guard keeps 01-02-24 from being read as the year 1.
         case when regexp_matches({{ text }}, '^\d{4}[-/]') then cast(try_cast({{ text }} as timestamptz) as timestamp) end,
         {{ from_epoch("try_cast(replace(" ~ text ~ ", ',', '.') as double)") }},
+        {{ add_microseconds(from_words(local), offset) }}
+    )
+{%- endmacro %}
+
+
+{% macro from_words(text) -%}
+    coalesce(
         {{ from_day_and_month("regexp_replace(" ~ text ~ ", '^(\\d\\d?)-(\\d\\d?)-', '\\1/\\2/')") }},
         {{ strptime_any(
             "regexp_replace(" ~ text ~ ", '^(?i)(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |,', '', 'g')",
@@ -62,7 +73,7 @@
 
 
 {% macro strptime_any(text, dates, clocks=[
-    ' %H:%M:%S', ' %H:%M', ' %H:%M:%S.%f', ' %I:%M:%S %p', ' %I:%M %p', '', ' %H:%M:%S %z', ' %H:%M:%S GMT'
+    ' %H:%M:%S', ' %H:%M', ' %H:%M:%S.%f', ' %I:%M:%S %p', ' %I:%M %p', ''
 ]) -%}
     {%- set formats = [] -%}
     {%- for clock in clocks %}{% for date in dates %}{% do formats.append(date ~ clock) %}{% endfor %}{% endfor -%}

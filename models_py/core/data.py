@@ -96,8 +96,13 @@ class Cases(Protocol):
 
     def __len__(self) -> int: ...
 
-    def batches(self, size: int, shuffle: np.random.Generator | None = None) -> Iterator[tuple[Batch, Labels]]:
-        """One pass. Unshuffled, its first batches are still a random sample."""
+    def batches(
+        self, size: int, shuffle: np.random.Generator | None = None, by_length: bool = False
+    ) -> Iterator[tuple[Batch, Labels]]:
+        """One pass. Unshuffled, its first batches are still a random sample.
+
+        With `by_length`, a batch holds cases with about as many steps each, so that little of it is padding.
+        """
 
 
 def softmax(logits: Floats, mask: Mask) -> Floats:

@@ -7,11 +7,15 @@ from typing import ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel
 
+from models_py.core.space import Space
+
 log = logging.getLogger("sessrec")
 
 
 class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """A model's settings. Subclasses add theirs, each with a default."""
+
+    space: ClassVar[Space] = {}  # what `sessrec tune` searches
 
 
 C = TypeVar("C", bound=Settings)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 
 import keras
 import numpy as np
+from keras import ops
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -27,6 +28,7 @@ class NeuralConfig(Config, frozen=True):
     patience: NonNegativeInt = 2  # epochs with no better validation loss before training stops
     batch_size: PositiveInt = 128
     learning_rate: PositiveFloat = 0.001
+    balance_positions: bool = False  # weigh each case by how rarely its position is clicked
 
 
 C = TypeVar("C", bound=NeuralConfig)
@@ -38,6 +40,8 @@ class NeuralReranker(Reranker[C]):
     gives_probabilities = True
     compiles: bool | str = "auto"
     values_per_number = 1
+    by_length = False  # see `Cases.batches`
+    step_weights: Tensor = None  # (cases, steps, 1), which `logits` sets if the network attends to steps
 
     @abstractmethod
     def logits(self, inputs: dict[str, Tensor]) -> Tensor:
@@ -75,12 +79,14 @@ class NeuralReranker(Reranker[C]):
         self.device = device()
         log.info("%s parameters, on %s", f"{self.network.count_params():,}", self.device)
         shuffle = np.random.default_rng(self.seed)
+        weights = self._position_weights(train)
         best_loss, best_epoch, best_weights = math.inf, 0, None
         for epoch in range(1, self.config.epochs + 1):
             started = time.perf_counter()
             loss = 0.0
-            for batch, labels in train.batches(self.config.batch_size, shuffle):
-                loss += self.network.train_on_batch(*self._example(batch, labels)) * len(labels.clicked) / len(train)
+            for batch, labels in train.batches(self.config.batch_size, shuffle, self.by_length):
+                example = self._example(batch, labels, weights)
+                loss += self.network.train_on_batch(*example) * len(labels.clicked) / len(train)
             entry = {
                 "epoch": epoch,
                 "loss": float(loss),
@@ -108,6 +114,13 @@ class NeuralReranker(Reranker[C]):
             softmax(self.network.predict_on_batch(inputs), inputs["candidates_mask"]), batch.candidates.mask.shape
         )
 
+    def attention(self, batch: Batch) -> Floats | None:
+        inputs = self.network.input
+        if self.step_weights is None:
+            return None
+        weights = ops.convert_to_numpy(keras.Model(inputs, self.step_weights)(self._inputs(batch)))
+        return resized(weights[..., 0].astype(np.float32), batch.events.mask.shape) * batch.events.mask
+
     def save(self, folder: Path) -> None:
         save_weights(self.network, folder)
 
@@ -121,17 +134,24 @@ class NeuralReranker(Reranker[C]):
 
     def _loss(self, cases: Cases) -> float:
         total = 0.0
-        for batch, labels in cases.batches(self.config.batch_size):
+        for batch, labels in cases.batches(self.config.batch_size, by_length=self.by_length):
             scores = self.score(batch) * labels.rivals
             clicked = scores[np.arange(len(scores)), labels.clicked] / np.maximum(scores.sum(axis=1), 1e-30)
             total -= float(np.log(np.maximum(clicked, 1e-15)).sum())
         return total / len(cases)
 
-    def _example(self, batch: Batch, labels: Labels) -> tuple[Arrays, Floats]:
-        """The target is 2 on the clicked slot, 1 on its rivals and 0 elsewhere."""
+    def _position_weights(self, cases: Cases) -> Floats:
+        if not self.config.balance_positions:
+            return np.ones(self.schema.longest_list, np.float32)
+        clicks = np.bincount(np.concatenate([labels.clicked for _, labels in cases.batches(4096)]))
+        weights: Floats = (len(cases) / np.count_nonzero(clicks) / np.maximum(clicks, 1)).astype(np.float32)
+        return weights
+
+    def _example(self, batch: Batch, labels: Labels, weights: Floats) -> tuple[Arrays, Floats]:
+        """The target is as `listwise_loss` takes it."""
         inputs = self._inputs(batch)
         target = labels.rivals.astype(np.float32)
-        target[np.arange(len(target)), labels.clicked] = 2
+        target[np.arange(len(target)), labels.clicked] = 1 + weights[labels.clicked]
         return inputs, resized(target, inputs["candidates_mask"].shape)
 
     def _inputs(self, batch: Batch) -> Arrays:

@@ -1,7 +1,8 @@
 """What a next-item model must do."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -27,6 +28,9 @@ class Wanted:
     top: int
     eligible: Mask | None = None  # by code
     exclude_seen: bool = False
+    # For single cases, by `Prefixes.keys`: the only codes that may be recommended, and codes that may not.
+    allowed: Mapping[int, Codes] = field(default_factory=dict)
+    excluded: Mapping[int, Codes] = field(default_factory=dict)
 
     def best(self, prefixes: Prefixes, scores: Floats, k: int) -> Ranked:
         """The top k of (cases, codes) that may be recommended. The others' scores become -inf."""
@@ -35,17 +39,37 @@ class Wanted:
             scores[:, ~self.eligible[: scores.shape[1]]] = -np.inf
         if self.exclude_seen:
             scores[prefixes.seen()[:, : scores.shape[1]].nonzero()] = -np.inf
+        for row, forbidden in self._of_single_cases(prefixes):
+            scores[row, forbidden[: scores.shape[1]]] = -np.inf
         return top(scores, k)
 
     def forbids(self, prefixes: Prefixes, items: Codes) -> Mask:
         forbidden = items == 0 if self.eligible is None else ~self.eligible[items]
         if self.exclude_seen:
             forbidden = forbidden | (prefixes.seen()[np.arange(len(items))[:, None], items].toarray() > 0)
+        for row, by_code in self._of_single_cases(prefixes):
+            forbidden[row] |= by_code[items[row]]
         return forbidden
+
+    def _of_single_cases(self, prefixes: Prefixes) -> Iterator[tuple[int, Mask]]:
+        for row in np.flatnonzero(np.isin(prefixes.keys, [*self.allowed, *self.excluded])).tolist():
+            key = prefixes.keys[row]
+            forbidden = np.full(prefixes.item_count, key in self.allowed)
+            forbidden[self.allowed.get(key, [])] = False
+            forbidden[self.excluded.get(key, [])] = True
+            yield row, forbidden
 
 
 class Recommender(Model[C, Catalogue]):
     reads_store: ClassVar[bool] = False  # whether it calls `Prefixes.trending` and `Prefixes.describe`
+
+    def reads_users(self) -> bool:
+        """Whether it may call `Prefixes.earlier`. If not, an exported bundle holds no user's history."""
+        return True
+
+    def importance(self) -> dict[str, float]:
+        """By feature, in any unit, if the model can tell."""
+        return {}
 
     @abstractmethod
     def fit(self, train: Examples, validation: Examples, spare: Examples) -> None:

@@ -1,6 +1,7 @@
 """What a re-ranker must do."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from typing import Annotated, ClassVar, TypeVar
 
 import numpy as np
@@ -16,6 +17,8 @@ def _split(value: object) -> object:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_split)]  # on the command line: first,second
+Variants = Mapping[str, Mapping[str, object]]
+HINDSIGHT = "_clicks_in_whole_log"  # a number of the candidates, given only to a model that `sees_future`
 
 
 class Config(Settings, frozen=True):
@@ -24,6 +27,10 @@ class Config(Settings, frozen=True):
     only: Names = ()  # features or groups to keep; all of them if empty
     without: Names = ()  # features or groups to leave out
     most_slots: PositiveInt | None = None  # train on a sample of sessions with this many candidates in all
+    last_clicks_only: bool = False  # train on each session's last click, and not on every click
+    min_max: Names = ()  # features or groups that `Block.quantiles` scales by their range instead
+
+    ablations: ClassVar[Variants] = {}  # the changed settings that `sessrec ablate` tries, by name
 
 
 C = TypeVar("C", bound=Config)
@@ -34,6 +41,7 @@ class Reranker(Model[C, Schema]):
 
     config_type: ClassVar[type[Settings]] = Config
     parts: ClassVar[tuple[Part, ...]] = PARTS  # the tables whose features it reads
+    sees_future: ClassVar[bool] = False  # if so it is marked wherever it appears, and never predicts or serves
 
     def fit(self, train: Cases, validation: Cases | None) -> None:
         """Learn from `train`, and choose when to stop on `validation`, which is None in a refit."""
@@ -49,6 +57,10 @@ class Reranker(Model[C, Schema]):
             return np.log(self.score(changed) + np.float32(1e-9)) if self.gives_probabilities else self.score(changed)
 
         return effects_by_levelling(score, batch, self.schema.names("candidates", "number"))
+
+    def attention(self, batch: Batch) -> Floats | None:
+        """(cases, steps): the share of its attention that each step got, if the model has any."""
+        return None
 
     def refit_config(self) -> C:
         """The settings that repeat this fit with no validation cases to stop on."""

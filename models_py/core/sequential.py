@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 import keras
 import numpy as np
@@ -18,8 +18,9 @@ from models_py.core.model import Settings
 from models_py.core.neural import Arrays, Rate, device, load_weights, resized, save_weights
 from models_py.core.recommender import Recommender, Wanted, ranks
 from models_py.core.sessions import Examples, Indexes, Prefixes
+from models_py.core.space import Choice, Range, Space
 
-SHORT = (2, 6)  # most prefixes are, so they get batches of their own
+ITEMS_PER_CASE = 200  # at most, in a step: Adam visits every item, so a larger catalogue gets larger batches
 
 
 class SequentialConfig(Settings, frozen=True):
@@ -36,12 +37,21 @@ class SequentialConfig(Settings, frozen=True):
     learning_rate: PositiveFloat = 0.003
     decay: PositiveFloat = 0.7  # of the learning rate, each epoch
 
+    space: ClassVar[Space] = {
+        "width": Choice((32, 64, 100, 128, 192, 256)),
+        "dropout": Range(0.0, 0.6),
+        "scale": Range(6.0, 24.0),
+        "learning_rate": Range(5e-4, 0.02, log=True),
+        "decay": Range(0.5, 1.0),
+    }
+
 
 C = TypeVar("C", bound=SequentialConfig)
 
 
 class Sequential(Recommender[C]):
     input_names: tuple[str, ...] = ("items",)
+    short_lengths: tuple[int, ...] = (2, 6)  # most prefixes are short, so they get batches of their own
 
     @abstractmethod
     def encode(self, inputs: dict[str, Tensor]) -> Tensor:
@@ -50,6 +60,9 @@ class Sequential(Recommender[C]):
     def inputs(self, prefixes: Prefixes, length: int) -> dict[str, Codes]:
         """Each is (cases, some length)."""
         return {"items": prefixes.recent(length)}
+
+    def reads_users(self) -> bool:
+        return len(self.input_names) > 1
 
     def training_inputs(self, examples: Examples, which: Indexes, length: int) -> dict[str, Codes]:
         return self.inputs(examples.prefixes[which], length)
@@ -164,16 +177,15 @@ class Sequential(Recommender[C]):
         return {name: resized(codes.astype(np.int32), (cases,)) for name, codes in known.items()}
 
     def _batches(self, prefixes: Prefixes, which: Indexes, size: int) -> Iterator[tuple[Indexes, int]]:
-        lengths = [*(length for length in SHORT if length < self.config.steps), self.config.steps]
+        lengths = [*(length for length in self.short_lengths if length < self.config.steps), self.config.steps]
         buckets = np.searchsorted(lengths[:-1], prefixes.lengths[which])
         for bucket, length in enumerate(lengths):
             alike = which[buckets == bucket]
             yield from ((alike[first : first + size], length) for first in range(0, len(alike), size))
 
     def _epoch(self, examples: Examples, which: Indexes, learning_rate: float) -> float:
-        size = min(
-            self.config.batch_size, max(16, 1 << (len(examples) // 200).bit_length())
-        )  # enough steps on a small log
+        enough_steps = max(16, 1 << (len(examples) // 200).bit_length())  # for a small log
+        size = min(max(self.config.batch_size, self.schema.size // ITEMS_PER_CASE), enough_steps)
         batches = list(self._batches(examples.prefixes, self.random.permutation(which), size))
         # With each draw's log chance taken off its logit, the sample estimates the full softmax.
         chances = np.sqrt(self.counts) / np.sqrt(self.counts).sum()

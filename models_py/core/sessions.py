@@ -61,6 +61,11 @@ class Prefixes:
         return self._events.item_count
 
     @property
+    def keys(self) -> Indexes:
+        """They tell the cases apart, and are no feature."""
+        return self._ends
+
+    @property
     def lengths(self) -> Indexes:
         return self._ends - self._events.starts[self._ends] + 1
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import lightgbm as lgb
 import numpy as np
@@ -12,6 +12,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from models_py.core.data import Floats, Mask
 from models_py.core.model import Model, Settings
+from models_py.core.space import Choice, Range, Space
 
 Vector = NDArray[np.float64]
 
@@ -25,6 +26,15 @@ class TreeSettings(Settings, frozen=True):
     feature_share: Annotated[float, Field(gt=0, le=1)] = 0.5
     l2: NonNegativeFloat = 50
     random_splits: bool = True
+
+    space: ClassVar[Space] = {
+        "learning_rate": Range(0.02, 0.4, log=True),
+        "leaves": Range(4, 255, log=True),
+        "smallest_leaf": Range(5, 500, log=True),
+        "feature_share": Range(0.1, 1.0),
+        "l2": Range(0.1, 1000.0, log=True),
+        "random_splits": Choice(),
+    }
 
 
 @dataclass(frozen=True)

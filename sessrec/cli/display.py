@@ -30,6 +30,8 @@ def show_evaluation(result: "pd.DataFrame", as_json: bool = False) -> None:
         f"Run {about['run']}: {about['cases']:,} {about['split']} cases of {about['table']}, trained on "
         f"{about['device']}\n"
     )
+    if about["sees_future"]:
+        echo(f"{about['model']} SEES THE FUTURE. No real system could reach its scores this way.\n")
     metrics = result.drop(columns=["mrr_gain", "gain_low", "gain_high"]).rename_axis(None).T
     echo(metrics.to_string(float_format="{:.4f}".format, na_rep="-", col_space=8) + "\n")
     for name, row in list(rows.items())[1:]:

@@ -25,10 +25,15 @@ def command(
     headline = "mrr" if "mrr" in metrics else "mrr@20"
     if as_json:
         about = {"run": run.id, "model": run.model, "table": run.table, "split": "validation", "cases": cases}
-        click.echo(json.dumps(about | {"metrics": metrics, "seconds": run.seconds, "device": run.device}))
+        click.echo(
+            json.dumps(
+                about
+                | {"metrics": metrics, "seconds": run.seconds, "device": run.device, "sees_future": run.sees_future}
+            )
+        )
     else:
         echo(
-            f"Run {run.id}: {headline} {metrics[headline]:.4f} on {cases:,} validation cases, in "
+            f"Run {run.id} of {run.label}: {headline} {metrics[headline]:.4f} on {cases:,} validation cases, in "
             f"{run.seconds:.0f} s on "
             f"{run.device}."
         )

@@ -1,6 +1,6 @@
 """Runs the candidates' SQL on what a model retrieved, over a private copy of the tables that it reads."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,23 +57,8 @@ class SqlStore:
     def describe(self, ends: Indexes, items: Codes) -> Floats:
         with connect(self.file, memory_limit="3GB") as db:
             self._ask(db, ends, items)
-            own = db.sql("from next_item_candidates").columns
-            values = (f"{'described' if name in own else '_pairs'}.{identifier(name)}::float" for name in self.features)
-            found = db.sql(f"""
-                select _row, _place, {", ".join(values)}
-                from next_item_candidates as described
-                inner join (from _pairs inner join _cases using (next_item_key)) as _pairs
-                    on described.next_item_key = _pairs.next_item_key and described.item_id = _pairs.item_id
-            """).to_arrow_table()
-        if len(found) != np.count_nonzero(items):
-            raise SessrecError("next_item_candidates must keep one row for each retrieved item. Look at its joins.")
-        places = found[0].to_numpy() * items.shape[1] + found[1].to_numpy()
-        order = np.full(items.size, -1)
-        order[places] = np.arange(len(places))
-        described = np.empty((len(self.features), items.size), np.float32)
-        for row, column in zip(described, found.columns[2:], strict=True):
-            row[:] = np.append(column.to_numpy(), np.float32("nan"))[order]
-        return described.T.reshape(*items.shape, -1)
+            found = db.sql(describing(self.features, db.sql("from next_item_candidates").columns)).to_arrow_table()
+        return in_place(found, items)
 
     def _ask(self, db: Connection, ends: Indexes, items: Codes) -> None:
         row, place = np.nonzero(items)
@@ -87,3 +72,30 @@ class SqlStore:
         """)
         db.execute(f"create temp view {RETRIEVED} as select next_item_key, item_id from _pairs")
         replay(db, self.views)
+
+
+def describing(features: Sequence[str], of_candidates: Collection[str]) -> str:
+    """A query over `_pairs`, which gives each retrieved item's `_row` and `_place`, and `_cases`."""
+    values = (
+        f"{'described' if name in of_candidates else '_pairs'}.{identifier(name)}::float as _{number}"
+        for number, name in enumerate(features)
+    )
+    return f"""
+        select _row, _place, {", ".join(values)}
+        from next_item_candidates as described
+        inner join (from _pairs inner join _cases using (next_item_key)) as _pairs
+            on described.next_item_key = _pairs.next_item_key and described.item_id = _pairs.item_id
+    """
+
+
+def in_place(found: pa.Table, items: Codes) -> Floats:
+    """What `describing` gave, as (cases, items, features)."""
+    if len(found) != np.count_nonzero(items):
+        raise SessrecError("next_item_candidates must keep one row for each retrieved item. Look at its joins.")
+    places = found[0].to_numpy() * items.shape[1] + found[1].to_numpy()
+    order = np.full(items.size, -1)
+    order[places] = np.arange(len(places))
+    described = np.empty((found.num_columns - 2, items.size), np.float32)
+    for row, column in zip(described, found.columns[2:], strict=True):
+        row[:] = np.append(column.to_numpy(), np.float32("nan"))[order]
+    return described.T.reshape(*items.shape, -1)

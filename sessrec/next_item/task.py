@@ -15,14 +15,14 @@ from models_py.core.recommender import Wanted
 from sessrec.database import Connection, connect, identifier, literal, parquet
 from sessrec.errors import SessrecError
 from sessrec.features import feature_columns
-from sessrec.lineage import NEXT_MARTS, Lineage
+from sessrec.lineage import NEXT_MARTS, Lineage, name_table
 from sessrec.logs import sources
 from sessrec.logs.names import ITEM_ROLES, matches
 from sessrec.next_item.metrics import measure
 from sessrec.next_item.reading import Sessions, Vocabulary, choose_cases, learnable_items, read_sessions
 from sessrec.registry import find_model
 from sessrec.run import Run
-from sessrec.tasks import Fitted, Job, Opened, Outcome, Request, every_case, require_cases
+from sessrec.tasks import Fitted, Job, Opened, Outcome, Request, Trainer, every_case, require_cases
 
 log = logging.getLogger("sessrec")
 NAME, KEY, MARTS, CUTOFFS = "next_item", "next_item_key", NEXT_MARTS, "next_item_cutoffs"
@@ -31,24 +31,28 @@ TOP = 20
 CHOOSING_CASES = 12_000  # about as many validation cases are for choosing, or a third of them if that is fewer
 
 
-def prepare(db: Connection, job: Job) -> Callable[[], Fitted]:
-    case_features = _numbers(db, job.lineage, job.table, "next_items")
-    features = (*_numbers(db, job.lineage, "next_item_candidates", "next_item_candidates"), *case_features)
-    choose_cases(db, job.table, "split", case_features)
-    counts = dict(db.sql("select _split, count(*) from _chosen group by 1 order by _split = 'test', 1").fetchall())
-    require_cases(job.table, counts, "session prefixes")
-    items = learnable_items(db, "_origin = 'log'" if job.refit else "_split != 'test'")
-    vocabulary = Vocabulary(items=items, features=features, case_features=case_features)
-    sessions = read_sessions(db, job.lineage, vocabulary, _store_file(job.kind, job.scratch))
+def prepare(db: Connection, job: Job, refit: bool, draft: Path) -> Callable[[], Fitted]:
+    vocabulary, sessions, counts = _copy_cases(db, job, "split", "_origin = 'log'" if refit else "_split != 'test'")
     log.info("Training %s. Cases: %s.", job.name, ", ".join(f"{count:,} {split}" for split, count in counts.items()))
-    return lambda: _fit(job, vocabulary, sessions, counts)
+    return lambda: _fit(job, vocabulary, sessions, counts, refit, draft)
+
+
+def prepare_trials(db: Connection, job: Job) -> Trainer:
+    vocabulary, sessions, _ = _copy_cases(db, job, "if(split = 'test', 'unused', split)", "true")
+    train, choosing, spare = _roles(sessions.cases, _skips_echoes(job.lineage))
+
+    def validate(model: Recommender[Any], share: float) -> float:
+        model.fit(*map(sessions.examples, (train.tail(round(share * len(train))), choosing, spare)))
+        return _measure(job, {job.name: model}, sessions, choosing, job.scratch / "validation.parquet")["mrr@20"]
+
+    return Trainer(len(train), vocabulary.catalogue, validate)
 
 
 def rescore(opened: Opened, run: Run, scratch: Path) -> Path:
     vocabulary = run.encoders(Vocabulary)
     with opened as db:
         choose_cases(db, run.table, "split", vocabulary.case_features)
-        sessions = read_sessions(db, run.lineage, vocabulary, _store_file(find_model(run.model, run.home), scratch))
+        sessions = read_sessions(db, run.lineage, vocabulary, _store_file(run.kind, scratch))
     is_test = sessions.cases["_split"] == "test"
     known = sessions.examples(sessions.cases[~is_test & (sessions.cases["_target"] < vocabulary.catalogue.size)])
     models = _with_baselines(run.model, run.load_model(vocabulary.catalogue), known)
@@ -68,9 +72,9 @@ def rank(opened: Opened, run: Run, request: Request, scratch: Path) -> str:
         )
     vocabulary = run.encoders(Vocabulary)
     with opened as db:
-        table = every_case(db, run, set(vocabulary.case_features))
+        table = name_table(db, every_case(db, run, set(vocabulary.case_features)), "_every_case")
         choose_cases(db, table, "if(target_item_id is null, 'test', 'unused')", vocabulary.case_features)
-        sessions = read_sessions(db, run.lineage, vocabulary, _store_file(find_model(run.model, run.home), scratch))
+        sessions = read_sessions(db, run.lineage, vocabulary, _store_file(run.kind, scratch))
     if not len(sessions.cases):
         raise SessrecError("There is nothing to predict: no session has an event on an item.")
     eligible = None if request.eligible is None else _eligible(request.eligible, sessions, scratch)
@@ -88,29 +92,51 @@ def rank(opened: Opened, run: Run, request: Request, scratch: Path) -> str:
     )
 
 
-def _fit(job: Job, vocabulary: Vocabulary, sessions: Sessions, counts: dict[str, int]) -> Fitted:
-    cases, skips_echoes = sessions.cases, _skips_echoes(job.lineage)
-    train, validation, test = (cases[cases["_split"] == split] for split in ("train", "validation", "test"))
+def _copy_cases(db: Connection, job: Job, split: str, learnable: str) -> tuple[Vocabulary, Sessions, dict[str, int]]:
+    case_features = _numbers(db, job.lineage, job.table, "next_items")
+    features = (*_numbers(db, job.lineage, "next_item_candidates", "next_item_candidates"), *case_features)
+    choose_cases(db, job.table, split, case_features)
+    counts = dict(db.sql("select _split, count(*) from _chosen group by 1 order by _split = 'test', 1").fetchall())
+    require_cases(job.table, counts, "session prefixes")
+    vocabulary = Vocabulary(items=learnable_items(db, learnable), features=features, case_features=case_features)
+    return vocabulary, read_sessions(db, job.lineage, vocabulary, _store_file(job.kind, job.scratch)), counts
+
+
+def _roles(cases: pd.DataFrame, skips_echoes: bool) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The three sets of cases that `Recommender.fit` takes."""
+    train, validation = (cases[cases["_split"] == split] for split in ("train", "validation"))
     counted = validation[~validation["_is_echo"]] if skips_echoes and not validation["_is_echo"].all() else validation
     keys = counted["_session_key"]
     is_choosing = keys <= np.sort(keys)[min(CHOOSING_CASES, len(keys) // 3)]
+    return train, counted[is_choosing], counted[~is_choosing]
 
-    def scores(models: Mapping[str, Recommender[Any]], cases: pd.DataFrame, file: Path) -> dict[str, float]:
-        _write(models, sessions, cases, Wanted(TOP), file)
-        return measure(file, len(vocabulary.items), skips_echoes)[job.name].metrics
 
+def _measure(
+    job: Job, models: Mapping[str, Recommender[Any]], sessions: Sessions, cases: pd.DataFrame, file: Path
+) -> dict[str, float]:
+    _write(models, sessions, cases, Wanted(TOP), file)
+    return measure(file, models[job.name].schema.size - 1, _skips_echoes(job.lineage))[job.name].metrics
+
+
+def _fit(
+    job: Job, vocabulary: Vocabulary, sessions: Sessions, counts: dict[str, int], refit: bool, draft: Path
+) -> Fitted:
+    train, choosing, spare = _roles(sessions.cases, _skips_echoes(job.lineage))
+    validation, test = (sessions.cases[sessions.cases["_split"] == split] for split in ("validation", "test"))
     model = cast(Recommender[Any], job.kind(job.config, vocabulary.catalogue, job.seed))
-    model.fit(*map(sessions.examples, (train, counted[is_choosing], counted[~is_choosing])))
-    metrics = {"validation": scores({job.name: model}, counted[is_choosing], job.scratch / "validation.parquet")}
+    model.fit(*map(sessions.examples, (train, choosing, spare)))
+    metrics = {"validation": _measure(job, {job.name: model}, sessions, choosing, job.scratch / "validation.parquet")}
     log.info("Taking in the validation period, as the latest sessions say the most.")
     known = sessions.examples(pd.concat([train, validation]))
     model.update(known, len(validation))
     if len(test):
         log.info("Scoring the test cases.")
-        metrics["test"] = scores(_with_baselines(job.name, model, known), test, job.draft / "predictions.parquet")
-    if job.refit and len(latest := test[~test["_is_held_out"]]):
+        metrics["test"] = _measure(
+            job, _with_baselines(job.name, model, known), sessions, test, draft / "predictions.parquet"
+        )
+    if refit and len(latest := test[~test["_is_held_out"]]):
         model.update(sessions.examples(pd.concat([train, validation, latest])), len(latest))
-    return Fitted(model, vocabulary, counts | {"validation": int(is_choosing.sum())}, metrics, model.history)
+    return Fitted(model, vocabulary, counts | {"validation": len(choosing)}, metrics, model.history)
 
 
 def _write(

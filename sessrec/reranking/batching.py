@@ -1,7 +1,7 @@
 """Streams a snapshot to a model as padded batches. Memory depends on the chunk size, not on the table."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,7 @@ from sessrec.reranking.snapshot import Snapshot
 
 CHUNK_CASES = 8192
 Indexes = NDArray[np.int64]
+Reader = Callable[[str], pa.ChunkedArray]  # gives a column by name, in the order of `_case`
 
 
 class Chunk:
@@ -28,11 +29,9 @@ class Chunk:
     Each array ends with one more row, the padding, so that index -1 pads.
     """
 
-    def __init__(self, snapshot: Snapshot, encoders: Encoders, part: Part, cases: range) -> None:
-        self.encoders, self.part = encoders, part
+    def __init__(self, read: Reader, encoders: Encoders, part: Part, cases: range) -> None:
+        self._read, self.encoders, self.part = read, encoders, part
         self._cache: dict[Any, Any] = {}
-        files = (pq.ParquetFile(path) for path in snapshot.files(part))
-        self._groups = [(file, _groups_of(file, cases)) for file in files]
         owners = self._read("_case").to_numpy()
         edges = np.searchsorted(owners, np.arange(cases.start, cases.stop + 1))
         self._rows = slice(edges[0], edges[-1])
@@ -72,9 +71,6 @@ class Chunk:
     def _column(self, name: str) -> pa.Array:
         return self._read(name)[self._rows].combine_chunks()
 
-    def _read(self, name: str) -> pa.ChunkedArray:
-        return pa.concat_tables(file.read_row_groups(groups, [name]) for file, groups in self._groups)[name]
-
 
 class PaddedBlock:
     """Some cases of a chunk, as a `models_py.Block`."""
@@ -104,7 +100,7 @@ class PaddedBlock:
         codes, counts = self._chunk.codes(name)
         return codes[_padded_ranges((np.cumsum(counts) - counts)[self._rows], counts[self._rows])]
 
-    def _labels(self) -> Labels:
+    def labels(self) -> Labels:
         clicked = self._chunk.raw("_is_clicked")[self._rows].argmax(axis=1).astype(np.int32)
         return Labels(clicked, self.mask & ~self._chunk.raw("_is_other_click")[self._rows])
 
@@ -120,18 +116,41 @@ class SnapshotCases:
     def __len__(self) -> int:
         return len(self.cases)
 
-    def batches(self, size: int, shuffle: np.random.Generator | None = None) -> Iterator[tuple[Batch, Labels]]:
+    def batches(
+        self, size: int, shuffle: np.random.Generator | None = None, by_length: bool = False
+    ) -> Iterator[tuple[Batch, Labels]]:
         step = size * max(1, CHUNK_CASES // size)
         spans = [self.cases[first : first + step] for first in range(0, len(self.cases), step)]
         interval = 0.2 if sys.stderr.isatty() else 20
         with tqdm(total=len(self), unit=" cases", leave=False, delay=max(2, interval), mininterval=interval) as bar:
             for index in shuffle.permutation(len(spans)) if shuffle else range(len(spans)):
-                chunks = [Chunk(self.snapshot, self.encoders, part, spans[index]) for part in PARTS]
-                order = shuffle.permutation(len(spans[index])) if shuffle else np.arange(len(spans[index]))
-                for cases in np.split(order, range(size, len(order), size)):
-                    blocks = [PaddedBlock(chunk, cases) for chunk in chunks]
-                    yield Batch(*blocks), blocks[-1]._labels()
-                    bar.update(len(cases))
+                readers = {part: _reader(self.snapshot, part, spans[index]) for part in PARTS}
+                for batch, labels in batches_of(readers, self.encoders, spans[index], size, shuffle, by_length):
+                    yield batch, labels
+                    bar.update(len(labels.clicked))
+
+
+def batches_of(
+    readers: Mapping[Part, Reader],
+    encoders: Encoders,
+    cases: range,
+    size: int,
+    shuffle: np.random.Generator | None = None,
+    by_length: bool = False,
+) -> Iterator[tuple[Batch, Labels]]:
+    chunks = [Chunk(readers[part], encoders, part, cases) for part in PARTS]
+    order = shuffle.permutation(len(cases)) if shuffle else np.arange(len(cases))
+    if by_length:
+        order = order[np.argsort(chunks[PARTS.index("events")].lengths[order], kind="stable")]
+    groups = np.split(order, range(size, len(order), size))
+    for index in shuffle.permutation(len(groups)) if shuffle and by_length else range(len(groups)):
+        blocks = [PaddedBlock(chunk, groups[index]) for chunk in chunks]
+        yield Batch(*blocks), blocks[-1].labels()
+
+
+def _reader(snapshot: Snapshot, part: Part, cases: range) -> Reader:
+    groups = [(file, _groups_of(file, cases)) for file in map(pq.ParquetFile, snapshot.files(part))]
+    return lambda name: pa.concat_tables(file.read_row_groups(wanted, [name]) for file, wanted in groups)[name]
 
 
 def _groups_of(file: pq.ParquetFile, cases: range) -> list[int]:

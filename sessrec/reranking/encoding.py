@@ -27,7 +27,9 @@ class Encoders(BaseModel):
     landmarks: dict[str, list[float]]  # by "part.name": the value at each of QUANTILES
 
     @classmethod
-    def fit(cls, snapshot: Snapshot, features: Sequence[Feature], cases: range) -> "Encoders":
+    def fit(
+        cls, snapshot: Snapshot, features: Sequence[Feature], cases: range, min_max: Sequence[str] = ()
+    ) -> "Encoders":
         """A feature that is null in every training case is dropped."""
         kept, landmarks, counts = [], {}, {}
         within = f"where _case between {cases.start} and {cases.stop - 1}"
@@ -35,7 +37,10 @@ class Encoders(BaseModel):
             for feature in features:
                 rows = f"{snapshot.table(feature.part)} {within}"
                 if feature.kind == "number" and (marks := _landmarks(db, identifier(feature.name), rows)):
-                    landmarks[f"{feature.part}.{feature.name}"] = marks
+                    evenly = np.linspace(marks[0], marks[-1], len(marks)).tolist()
+                    landmarks[f"{feature.part}.{feature.name}"] = (
+                        evenly if {feature.name, feature.group} & {*min_max} else marks
+                    )
                     kept.append(feature)
                 elif feature.kind != "number" and (values := _commonest_first(db, feature, rows)):
                     counts[feature] = values

@@ -23,7 +23,7 @@ def find_features(db: Connection, lineage: Lineage, table: str) -> list[Feature]
 
 def choose_features(features: Sequence[Feature], config: Config, parts: Sequence[Part]) -> list[Feature]:
     known = {feature.name for feature in features} | {feature.group for feature in features}
-    if unknown := sorted({*config.only, *config.without} - known):
+    if unknown := sorted({*config.only, *config.without, *config.min_max} - known):
         raise SessrecError(f"There is no feature or group {unknown[0]}. Choose from: {', '.join(sorted(known))}")
     return [
         feature

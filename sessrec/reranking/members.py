@@ -1,12 +1,14 @@
 """Runs as features: the scores of earlier runs, for a model such as `blend` that combines them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from models_py import Feature
+from models_py import Batch, Feature, Reranker
+from models_py.core.data import Floats
 from sessrec.database import connect, literal, parquet
 from sessrec.errors import SessrecError
 from sessrec.lineage import Lineage
@@ -21,14 +23,15 @@ def find_members(home: Workspace, names: Sequence[str], lineage: Lineage) -> lis
     """The named runs, or else the latest of each model that learns. All must have this build's cases and split."""
 
     def fits(run: Run) -> bool:
-        return run.lineage == lineage and not run.is_refit and not run.members
+        return run.lineage == lineage and not run.is_refit and not run.members and not run.sees_future
 
     latest = {run.model: run for run in list_runs(home) if not names and run.gives_probabilities and fits(run)}
     members = list({run.id: run for run in [find_run(home, name) for name in names] or latest.values()}.values())
     for run in members:
         if not fits(run):
             raise SessrecError(
-                f"Run {run.id} cannot be combined: it is refitted, a blend, or from another table or build. "
+                f"Run {run.id} cannot be combined: "
+                "it is refitted, a blend, not causal, or from another table or build. "
                 "Train it again."
             )
     if len(members) < 2:
@@ -46,6 +49,12 @@ def table_features(runs: Sequence[Run]) -> list[Feature]:
     return list({(each.part, each.name): each for run in scorers for each in run.encoders(Encoders).features}.values())
 
 
+def member_scores(model: Reranker[Any], batch: Batch) -> Floats:
+    """One for each slot, end to end."""
+    scores = np.asarray(model.score(batch), np.float32)[batch.candidates.mask]
+    return np.log(scores + np.float32(1e-9)) if model.gives_probabilities else scores
+
+
 def add_scores(snapshot: Snapshot, members: Sequence[Run]) -> None:
     if not members:
         return
@@ -56,10 +65,7 @@ def add_scores(snapshot: Snapshot, members: Sequence[Run]) -> None:
         model = run.load_model(encoders.model_schema)
         with pq.ParquetWriter(file, pa.schema({run.id: pa.float32()})) as writer:
             for batch, _ in SnapshotCases(snapshot, encoders, everything).batches(512):
-                scores = np.asarray(model.score(batch), np.float32)[batch.candidates.mask]
-                writer.write_table(
-                    pa.table({run.id: np.log(scores + np.float32(1e-9)) if run.gives_probabilities else scores})
-                )
+                writer.write_table(pa.table({run.id: member_scores(model, batch)}))
     wider = snapshot.folder / "wider.parquet"
     with connect(memory_limit="2GB") as db:
         joined = " positional join ".join([snapshot.table("candidates"), *map(parquet, files)])

@@ -35,7 +35,7 @@ def write_rankings(
             shown = batch.candidates.mask
             case, slot = np.nonzero(shown)
             for name, model in models.items():
-                values = _checked(name, np.asarray(model.score(batch), np.float32), shown)
+                values = checked(name, np.asarray(model.score(batch), np.float32), shown)
                 columns = [pa.repeat(name, len(case)), case + first, slot + 1, values]
                 writer.write_table(
                     pa.table(columns + ([_reasons(model.explain(batch), shown)] if explain else []), schema=schema)
@@ -71,7 +71,7 @@ def _reasons(effects: Mapping[str, Floats], shown: Mask) -> pa.Array:
     return pc.binary_join_element_wise(*(pa.array(each) for each in (names + " " + sizes).T), "; ")
 
 
-def _checked(name: str, scores: Floats, shown: Mask) -> Floats:
+def checked(name: str, scores: Floats, shown: Mask) -> Floats:
     if scores.shape != shown.shape:
         raise SessrecError(f"{name} gave scores of shape {scores.shape} for candidates of shape {shown.shape}.")
     if np.isnan(scores[shown]).any():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from models_py import Feature
 from models_py.core.data import Part
+from models_py.core.reranker import HINDSIGHT
 from sessrec.database import Connection, column_types, identifier, literal, one_row, parquet
 from sessrec.errors import SessrecError
 from sessrec.lineage import Lineage, ancestors
@@ -21,6 +22,11 @@ OWN_COLUMNS: dict[Part, str] = {
     "candidates": """source.position as _place, source.item_id as _item_id,
         coalesce(source.is_clicked, false) as _is_clicked, coalesce(source.is_other_click, false) as _is_other_click""",
 }
+ITEM_KEY = "coalesce(source.item_key, 0)::ubigint as _item_key"
+# It is not in dbt, so that no feature can be made of it.
+ALL_CLICKS = f"""(
+    select coalesce(max(clicks), 0)::float from item_touch_history as ever where ever.item_key = source.item_key
+) as {HINDSIGHT},"""
 
 
 @dataclass
@@ -28,6 +34,7 @@ class Snapshot:
     """Parquet files for each table. `_case` numbers the cases, and each split is one range of them."""
 
     folder: Path
+    with_hindsight: bool = False
     splits: dict[str, range] = field(default_factory=dict)
 
     def files(self, part: Part) -> list[Path]:
@@ -68,7 +75,7 @@ class Snapshot:
         ranges = db.sql("select _split, min(_case), max(_case) from _cases group by all order by 2").fetchall()
         self.splits = {name: range(first, last + 1) for name, first, last in ranges}
         joined = f"{identifier(table)} as source inner join _cases on source.subsession_key = _cases._key"
-        rows = self._copy(db, "cases", 0, f"select {_columns(features, 'cases')} _cases.* from {joined} order by _case")
+        rows = self._copy(db, "cases", 0, f"select {columns(features, 'cases')} _cases.* from {joined} order by _case")
         if rows != sum(map(len, self.splits.values())):
             raise SessrecError(f"{table} holds a case more than once. Look for a join that matches several rows.")
 
@@ -78,10 +85,10 @@ class Snapshot:
                 log.info("Computing features, part %d of %d.", number + 1, len(slices))
             cases = f"(from _cases where _slice = {number})"
             for part, own in OWN_COLUMNS.items():
+                hindsight = ALL_CLICKS if self.with_hindsight and part == "candidates" else ""
                 query = f"""
                     {_within(db, lineage, TABLES[part], cases)}
-                    select {_columns(features, part)} chosen._case, coalesce(source.item_key,
-                    0)::ubigint as _item_key, {own}
+                    select {columns(features, part)} {hindsight} chosen._case, {ITEM_KEY}, {own}
                     from {TABLES[part]} as source
                     inner join {cases} as chosen on source.subsession_key = chosen._key
                     order by chosen._case, _place
@@ -98,7 +105,7 @@ class Snapshot:
         return int(one_row(db, f"copy ({query}) to {literal(file)} {PARQUET}")[0])
 
 
-def _columns(features: Sequence[Feature], part: Part) -> str:
+def columns(features: Sequence[Feature], part: Part) -> str:
     return "".join(
         f"source.{identifier(feature.name)}::{SQL_TYPES[feature.kind]} as {identifier(feature.name)}, "
         for feature in features

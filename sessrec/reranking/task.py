@@ -9,7 +9,7 @@ from typing import Any, cast
 from models_py import Config, Feature, Reranker
 from sessrec.database import Connection, connect, literal, one_row, parquet
 from sessrec.errors import SessrecError
-from sessrec.lineage import LIST_MARTS
+from sessrec.lineage import LIST_MARTS, name_table
 from sessrec.logs.sources import Log
 from sessrec.registry import find_model
 from sessrec.reranking.batching import SnapshotCases
@@ -21,7 +21,7 @@ from sessrec.reranking.outside import add_outside_rankings
 from sessrec.reranking.scoring import write_rankings
 from sessrec.reranking.snapshot import Snapshot
 from sessrec.run import Run
-from sessrec.tasks import Fitted, Job, Opened, Outcome, Request, every_case, require_cases
+from sessrec.tasks import Fitted, Job, Opened, Outcome, Request, Trainer, every_case, require_cases
 
 log = logging.getLogger("sessrec")
 NAME, KEY, MARTS, CUTOFFS = "reranking", "subsession_key", LIST_MARTS, "split_cutoffs"
@@ -42,29 +42,37 @@ FORMATS = {
 }
 
 
-def prepare(db: Connection, job: Job) -> Callable[[], Fitted]:
-    if job.lineage["raw_events"].settings["layout"] == "no_lists":
-        raise SessrecError(
-            "The log has no shown lists, so there is nothing to re-rank. Name them with: --column shown=NAME"
-        )
-    config, snapshot = cast(Config, job.config), Snapshot(job.scratch)
-    features = choose_features(find_features(db, job.lineage, job.table), config, cast(Any, job.kind).parts)
-    members = find_members(job.home, config.runs, job.lineage) if hasattr(config, "runs") else []
-    if members and job.refit:
+def prepare(db: Connection, job: Job, refit: bool, draft: Path) -> Callable[[], Fitted]:
+    members = find_members(job.home, job.config.runs, job.lineage) if hasattr(job.config, "runs") else []
+    if members and refit:
         raise SessrecError(f"{job.name} cannot be refitted: its weights need cases that its runs have not seen.")
-    snapshot.write(
-        db, job.lineage, job.table, table_features(members) if members else features, most_slots=config.most_slots
-    )
-    require_cases(job.table, {split: len(span) for split, span in snapshot.splits.items()}, "clicks")
+    snapshot, features = _copy_cases(db, job, "split", members)
+    for member in members:
+        shutil.copytree(member.folder, draft / "members" / member.id)
     has_test_file = one_row(db, "select exists (from int_cases where origin = 'test')")[0]
-    return lambda: _fit(job, snapshot, features, members, has_test_file)
+    last_split = "validation" if has_test_file or "test" not in snapshot.splits else "test"
+    whole = range(snapshot.splits[last_split].stop) if refit else None
+    return lambda: _fit(job, snapshot, features, members, whole, draft)
+
+
+def prepare_trials(db: Connection, job: Job) -> Trainer:
+    snapshot, features = _copy_cases(db, job, "if(split = 'test', 'unused', split)", [])
+    train = snapshot.splits["train"]
+    encoders = Encoders.fit(snapshot, features, train, cast(Config, job.config).min_max)
+    validation = SnapshotCases(snapshot, encoders, snapshot.splits["validation"])
+
+    def validate(model: Reranker[Any], share: float) -> float:
+        model.fit(SnapshotCases(snapshot, encoders, train[: round(share * len(train))]), validation)
+        return _measure({job.name: model}, validation, job.scratch / "validation.parquet")["mrr"]
+
+    return Trainer(len(train), encoders.model_schema, validate)
 
 
 def rescore(opened: Opened, run: Run, scratch: Path) -> Path:
-    snapshot = Snapshot(scratch)
+    snapshot = Snapshot(scratch, run.sees_future)
     with opened as db:
         snapshot.write(db, run.lineage, run.table, table_features([run]), "if(split = 'test', 'test', 'unused')")
-    model, cases = _load(run, snapshot)
+    model, cases = load_with_cases(run, snapshot)
     write_rankings(_with_baselines(run.model, model), cases, scratch / "rankings.parquet")
     return scratch / "rankings.parquet"
 
@@ -89,7 +97,8 @@ def rank(opened: Opened, run: Run, request: Request, scratch: Path) -> str:
     snapshot, features = Snapshot(scratch), table_features([run])
     rankings, times = scratch / "rankings.parquet", scratch / "times.parquet"
     with opened as db:
-        table = every_case(db, run, {feature.name for feature in features if feature.part == "cases"})
+        cases = every_case(db, run, {feature.name for feature in features if feature.part == "cases"})
+        table = name_table(db, cases, "_every_case")
         snapshot.write(db, run.lineage, table, features, "if(clicked_item_id is null, 'test', 'unused')")
         db.execute(
             "copy (select row_id, time_text as timestamp "
@@ -99,50 +108,64 @@ def rank(opened: Opened, run: Run, request: Request, scratch: Path) -> str:
         raise SessrecError(
             "There is nothing to predict: every list has its click. Leave the item empty on the clicks to predict."
         )
-    model, cases = _load(run, snapshot)
-    write_rankings({run.model: model}, cases, rankings, request.explain)
+    model, asked = load_with_cases(run, snapshot)
+    write_rankings({run.model: model}, asked, rankings, request.explain)
     kept = f"rank <= {int(request.top)}" if request.top else "true"
     return (
         f"with rankings as (from {parquet(rankings)} where {kept}), times as {parquet(times)} {FORMATS[request.format]}"
     )
 
 
+def _copy_cases(db: Connection, job: Job, split: str, members: Sequence[Run]) -> tuple[Snapshot, list[Feature]]:
+    if job.lineage["raw_events"].settings["layout"] == "no_lists":
+        raise SessrecError(
+            "The log has no shown lists, so there is nothing to re-rank. Name them with: --column shown=NAME"
+        )
+    config, kind = cast(Config, job.config), cast(type[Reranker[Any]], job.kind)
+    features = choose_features(find_features(db, job.lineage, job.table), config, kind.parts)
+    if config.last_clicks_only:
+        last_clicks = "select arg_max(subsession_key, event_order) from int_cases where is_usable group by session_key"
+        split = f"if(split = 'train' and subsession_key not in ({last_clicks}), 'unused', {split})"
+    snapshot = Snapshot(job.scratch, kind.sees_future)
+    snapshot.write(db, job.lineage, job.table, table_features(members) or features, split, config.most_slots)
+    require_cases(job.table, {split: len(span) for split, span in snapshot.splits.items()}, "clicks")
+    return snapshot, features
+
+
 def _fit(
-    job: Job, snapshot: Snapshot, features: Sequence[Feature], members: Sequence[Run], has_test_file: bool
+    job: Job, snapshot: Snapshot, features: Sequence[Feature], members: Sequence[Run], whole: range | None, draft: Path
 ) -> Fitted:
-    config, splits = job.config, snapshot.splits
+    """With `whole`, the model is then fitted again to those cases."""
+    config, splits = cast(Config, job.config), snapshot.splits
     if members:
         add_scores(snapshot, members)
         features, config = score_features(members), config.model_copy(update={"runs": tuple(run.id for run in members)})
-    for member in members:
-        shutil.copytree(member.folder, job.draft / "members" / member.id)
     log.info("Training %s. Cases: %s.", job.name, ", ".join(f"{len(span):,} {split}" for split, span in splits.items()))
-    encoders = Encoders.fit(snapshot, features, splits["train"])
+    encoders = Encoders.fit(snapshot, features, splits["train"], config.min_max)
     cases = {split: SnapshotCases(snapshot, encoders, span) for split, span in splits.items()}
     model = cast(Reranker[Any], job.kind(config, encoders.model_schema, job.seed))
     model.fit(cases["train"], cases["validation"])
     history = model.history
     metrics = {"validation": _measure({job.name: model}, cases["validation"], job.scratch / "validation.parquet")}
     if "test" in cases:
-        metrics["test"] = _measure(_with_baselines(job.name, model), cases["test"], job.draft / "predictions.parquet")
-    if job.refit:
-        whole = range(splits["validation" if has_test_file or "test" not in splits else "test"].stop)
+        metrics["test"] = _measure(_with_baselines(job.name, model), cases["test"], draft / "predictions.parquet")
+    if whole:
         log.info("Training again on all %s cases.", f"{len(whole):,}")
-        encoders = Encoders.fit(snapshot, features, whole)
+        encoders = Encoders.fit(snapshot, features, whole, config.min_max)
         model = type(model)(model.refit_config(), encoders.model_schema, job.seed)
         model.fit(SnapshotCases(snapshot, encoders, whole), None)
     return Fitted(model, encoders, {split: len(span) for split, span in splits.items()}, metrics, history)
 
 
-def _load(run: Run, snapshot: Snapshot) -> tuple[Reranker[Any], SnapshotCases]:
+def load_with_cases(run: Run, snapshot: Snapshot) -> tuple[Reranker[Any], SnapshotCases]:
     add_scores(snapshot, run.members)
     encoders = run.encoders(Encoders)
     return run.load_model(encoders.model_schema), SnapshotCases(snapshot, encoders, snapshot.splits["test"])
 
 
 def _with_baselines(name: str, model: Reranker[Any]) -> dict[str, Any]:
-    rules = {rule: find_model(rule, None)(Config(), model.schema, model.seed) for rule in BASELINES if rule != name}
-    return {name: model} | rules
+    rules = {rule: find_model(rule, None) for rule in BASELINES if rule != name}
+    return {name: model} | {rule: kind(kind.config_type(), model.schema, model.seed) for rule, kind in rules.items()}
 
 
 def _measure(models: Mapping[str, Reranker[Any]], cases: SnapshotCases, target: Path) -> dict[str, float]:

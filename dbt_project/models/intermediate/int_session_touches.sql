@@ -29,10 +29,7 @@ totals as (
     window so_far as (partition by session_key, item_key order by next_list_number)
 ),
 
-stored as (
-    select history.* from {{ ref('item_touch_history') }} as history
-    semi join lists on history.session_key = lists.session_key
-),
+stored as ({{ history_of(ref('item_touch_history'), 'session_key', 'lists') }}),
 
 pairs as (
     select

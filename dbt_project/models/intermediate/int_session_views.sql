@@ -4,7 +4,7 @@
 
 with lists as (select * from {{ ref('stg_lists') }}),
 
-history as (select * from {{ ref('list_history') }}),
+history as ({{ history_of(ref('list_history'), 'session_key', 'lists') }}),
 
 moments as (
     select

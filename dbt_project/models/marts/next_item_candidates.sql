@@ -64,26 +64,14 @@ placed as (
     {{ join_latest('pairs', 'own', ['session_key', 'item_key'], 'pairs.item_number >= own.item_number') }}
 ),
 
-totals as (
-    select
-        item_key,
-        known_at,
-        clicks + interactions as events
-    from {{ ref('item_touch_history') }}
-),
+totals as (select * from {{ ref('item_touch_history') }}),
 
 {% for window in windows %}
-    before_{{ window }} as (select * from totals),
+    before_{{ window }} as (select * from {{ ref('item_touch_history') }}),
 {% endfor %}
 
 {% for place in ['last', 'second'] %}
-    with_{{ place }} as (
-        select
-            history.*,
-            history.earlier_key as {{ place }}_key
-        from {{ ref('item_pair_history') }} as history
-        semi join cases on history.earlier_key = cases.{{ place }}_key
-    ),
+    with_{{ place }} as ({{ history_of(ref('item_pair_history'), 'earlier_key', 'cases', place ~ '_key') }}),
 {% endfor %}
 
 of_user as (select * from {{ ref('user_item_history') }})
@@ -95,9 +83,10 @@ select
     placed.local_touches,
     placed.steps_since_touch,
     placed.first_touch_step,
-    coalesce(totals.events, 0) as global_events,
+    coalesce(totals.clicks + totals.interactions, 0) as global_events,
     {% for window in windows %}
-        global_events - coalesce(before_{{ window }}.events, 0) as events_in_last_{{ window }},
+        global_events - coalesce(before_{{ window }}.clicks + before_{{ window }}.interactions, 0)
+            as events_in_last_{{ window }},
         (events_in_last_{{ window }} + 0.1) / (global_events + 1) as share_in_last_{{ window }},
     {% endfor %}
     {% for place in ['last', 'second'] %}
@@ -116,7 +105,7 @@ from placed
     {{ join_history('placed', 'before_' ~ window, ['item_key'], 'placed.start_' ~ window) }}
 {% endfor %}
 {% for place in ['last', 'second'] %}
-    {{ join_history('placed', 'with_' ~ place, [place ~ '_key', 'item_key'], 'placed.read_until') }}
+    {{ join_history('placed', 'with_' ~ place, [(place ~ '_key', 'earlier_key'), 'item_key'], 'placed.read_until') }}
 {% endfor %}
 {% if has_role('user') %}
     {{ join_history('placed', 'of_user', ['user_key', 'item_key'], 'placed.history_at_start') }}

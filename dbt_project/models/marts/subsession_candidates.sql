@@ -1,7 +1,7 @@
 -- One row per slot of each clicked list. Each column added here is a feature of a candidate.
 with candidates as (select * from {{ ref('rel_candidates') }}),
 
-attributes as (select * from {{ ref('item_attributes') }})
+attributes as ({{ of_listed_items(ref('item_attributes')) }})
 
 select
     candidates.subsession_key,

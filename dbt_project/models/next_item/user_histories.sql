@@ -4,7 +4,7 @@ with sessions as (
     where item_number = 1
 ),
 
-history as (select * from {{ ref('user_item_history') }}),
+history as ({{ history_of(ref('user_item_history'), 'user_key', 'sessions') }}),
 
 wanted as (
     select

@@ -3,10 +3,7 @@
 
 with cases as (select * from {{ ref('int_cases') }}),
 
-lists as (
-    select history.* from {{ ref('list_history') }} as history
-    semi join cases on history.user_key = cases.user_key
-),
+lists as ({{ history_of(ref('list_history'), 'user_key', 'cases') }}),
 
 numbered as (
     select
@@ -51,10 +48,7 @@ viewed as (
     group by all
 ),
 
-clicks as (
-    select history.* from {{ ref('user_click_history') }} as history
-    semi join cases on history.user_key = cases.user_key
-)
+clicks as ({{ history_of(ref('user_click_history'), 'user_key', 'cases') }})
 
 select
     viewed.subsession_key,
