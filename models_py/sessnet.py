@@ -1,5 +1,5 @@
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import keras
 from keras import ops
@@ -8,12 +8,13 @@ from pydantic import PositiveInt
 from models_py import Examples, Prefixes
 from models_py.core.data import Codes
 from models_py.core.layers import VERY_LOW, Tensor
+from models_py.core.reranker import Listed
 from models_py.core.sequential import Sequential
 from models_py.sessnet_bert import BertConfig, SessNetBert
 
 
 class SessNetConfig(BertConfig, frozen=True):
-    profile_units: tuple[PositiveInt, ...] = (512, 256)
+    profile_units: Annotated[tuple[PositiveInt, ...], Listed] = (512, 256)
     use_history: bool = True  # without it the profile has the current session alone
     joint: bool = False  # whether the second stage goes on training the first one's embeddings
 

@@ -8,6 +8,7 @@ from pydantic import PositiveInt
 from models_py import Examples, Prefixes, Recommender
 from models_py.core.data import Codes, Floats, softmax
 from models_py.core.recommender import CELLS, Ranked, Wanted, top
+from models_py.core.reranker import Names
 from models_py.core.trees import Lists, TreeSettings, grow, load_trees, save_trees
 from models_py.pooled import Pooled, PooledConfig
 from models_py.v_sknn import VSknn, VSknnConfig
@@ -30,6 +31,7 @@ class TwoStageConfig(PooledConfig, frozen=True):
     retrieved: PositiveInt = 50  # by the network; neighbours, the session and trends add to them
     neighbour_items: PositiveInt = 20
     ranker_cases: PositiveInt = 32_000  # at most
+    without: Names = ()  # SQL features or groups to leave out
 
 
 class TwoStage(Recommender[TwoStageConfig]):

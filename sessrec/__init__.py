@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from sessrec.serving.server import serve
     from sessrec.serving.service import load
     from sessrec.training import train
-    from sessrec.tuning import tune
+    from sessrec.tuning.tuner import tune
 
 __all__ = [
     "SessrecError",
@@ -59,7 +59,7 @@ _MODULES = {
     "serve": "serving.server",
     "sql": "querying",
     "train": "training",
-    "tune": "tuning",
+    "tune": "tuning.tuner",
 }
 
 

@@ -12,7 +12,6 @@ from sessrec.database import Connection, scratch_folder
 from sessrec.errors import SessrecError
 from sessrec.lineage import StaleTablesError, fingerprint, read_lineage
 from sessrec.logs.sources import Log
-from sessrec.metrics import interval
 from sessrec.replay import replay, restore
 from sessrec.run import Run, find_run
 from sessrec.tasks import task_named
@@ -38,9 +37,7 @@ def evaluate(run: str | Run | None = None, *, baseline: Log | None = None, works
     own = others.pop(chosen.model)
     rows = {chosen.model: own.metrics}
     for name, other in others.items():
-        gains = own.cases["gain"] - other.cases["gain"]
-        low, high = interval(gains, own.cases["session_key"])
-        rows[name] = other.metrics | {"mrr_gain": gains.mean(), "gain_low": low, "gain_high": high}
+        rows[name] = other.metrics | dict(zip(("mrr_gain", "gain_low", "gain_high"), own.gain_over(other), strict=True))
     result = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
     result.attrs = {"run": chosen.id, "model": chosen.model, "table": chosen.table, "split": "test"}
     result.attrs["sees_future"] = chosen.sees_future
@@ -63,10 +60,25 @@ def current_predictions(home: Workspace, run: Run, scratch: Path) -> Path:
 
 
 @contextmanager
-def _as_the_run_would(home: Workspace, run: Run) -> Iterator[Connection]:
+def as_trained(home: Workspace, run: Run) -> Iterator[Connection]:
+    """The database with the run's SQL and cut-offs in force. If either has changed, that costs a rebuild."""
     with home.connect() as db:
-        restore(db, run.lineage, run.cutoffs)
-        replay(db, run.lineage)
+        built = {name: model for name, model in run.lineage.items() if model.stamp}
+        try:
+            stored = read_lineage(db, built)
+        except StaleTablesError:
+            stored = {}
+        if stored == built:
+            replay(db, {name: model for name, model in run.lineage.items() if name not in built})
+        else:
+            restore(db, run.lineage, run.cutoffs)
+            replay(db, run.lineage)
+        yield db
+
+
+@contextmanager
+def _as_the_run_would(home: Workspace, run: Run) -> Iterator[Connection]:
+    with as_trained(home, run) as db:
         if not db.sql(f"from {task_named(run.task).MARTS[0]} where split = 'test' limit 1").fetchall():
             raise SessrecError(f"The log now has no test case past the cut-off of run {run.id}. Train again.")
         yield db

@@ -2,11 +2,13 @@
 
 import logging
 import re
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from models_py.core.data import Kind
+from models_py.core.data import Feature, Kind
 from sessrec.database import Connection, column_types, identifier
+from sessrec.errors import SessrecError
 from sessrec.lineage import Lineage
 
 log = logging.getLogger("sessrec")
@@ -33,3 +35,9 @@ def feature_columns(db: Connection, lineage: Lineage, table: str, mart: str) -> 
         else:
             log.warning("%s.%s is %s, so it is no feature. Cast it to a number or text.", table, name, sql_type)
     return columns
+
+
+def require_known(features: Sequence[Column | Feature], names: set[str]) -> None:
+    known = {feature.name for feature in features} | {feature.group for feature in features}
+    if unknown := names - known:
+        raise SessrecError(f"There is no feature or group {min(unknown)}. Choose from: {', '.join(sorted(known))}")

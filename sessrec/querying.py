@@ -11,6 +11,7 @@ from sessrec.database import Connection, literal, parquet
 from sessrec.errors import SessrecError
 from sessrec.output import check_target, write
 from sessrec.run import list_runs
+from sessrec.tuning.study import read_trials
 from sessrec.workspace import Location, Workspace
 
 READING = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
@@ -22,6 +23,16 @@ RUNS = pa.schema(
         "is_refit": pa.bool_(),
         "sees_future": pa.bool_(),
         "seconds": pa.float64(),
+    }
+)
+TRIALS = pa.schema(
+    {"study": pa.string(), "number": pa.int64(), "phase": pa.string(), "state": pa.string(), "score": pa.float64()}
+    | {
+        "settings": pa.string(),
+        "seed": pa.int64(),
+        "seconds": pa.float64(),
+        "elapsed": pa.float64(),
+        "error": pa.string(),
     }
 )
 METRICS = pa.schema(dict.fromkeys(["run", "split", "metric"], pa.string()) | {"value": pa.float64()})
@@ -39,6 +50,8 @@ def sql(
     except duckdb.Error as error:
         raise SessrecError(str(error)) from error
     with home.connect(write=writes) as db:
+        if "trials" in statement.lower() or "show" in statement.lower():
+            _add_trials(db, home)
         if "run" in statement.lower() or "show" in statement.lower():
             _add_runs(db, home)
         rows: duckdb.DuckDBPyRelation | None = db.sql(statement)
@@ -49,6 +62,16 @@ def sql(
             return pd.DataFrame()
         result: pd.DataFrame = (rows if limit is None else rows.limit(limit)).df()
         return result
+
+
+def _add_trials(db: Connection, home: Workspace) -> None:
+    rows = [
+        trial.model_dump() | {"study": file.parent.name, "settings": json.dumps(trial.settings)}
+        for file in sorted(home.studies.glob("*/study.json"))
+        for trial in read_trials(file.parent)
+    ]
+    if not db.sql("from information_schema.tables where lower(table_name) = 'trials'").fetchall():  # the user's own
+        db.register("trials", pa.Table.from_pylist(rows, TRIALS))
 
 
 def _add_runs(db: Connection, home: Workspace) -> None:

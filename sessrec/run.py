@@ -60,6 +60,10 @@ class Run(BaseModel):
         return self.model + " (sees the future)" * self.sees_future
 
     @property
+    def headline(self) -> str:
+        return "mrr" if self.task == "reranking" else "mrr@20"
+
+    @property
     def kind(self) -> ModelType:
         return find_model(self.model, self.home, self.task)
 
@@ -79,9 +83,11 @@ class Run(BaseModel):
         """Copies of the runs that this one combines."""
         return [read_run(file, self.home) for file in sorted(self.folder.glob("members/*/run.json"))]
 
+    def new_model(self, schema: BaseModel) -> Any:
+        return self.kind(make_config(self.model, self.kind, self.config), schema, self.seed)
+
     def load_model(self, schema: BaseModel) -> Any:
-        kind = self.kind
-        model = kind(make_config(self.model, kind, self.config), schema, self.seed)
+        model = self.new_model(schema)
         model.load(self.folder / "model")
         return model
 
@@ -116,7 +122,7 @@ def list_runs(home: Workspace) -> list[Run]:
     return sorted(runs, key=lambda run: run.created)
 
 
-def find_run(home: Workspace, wanted: "str | Run | None") -> Run:
+def find_run(home: Workspace, wanted: "str | Run | None", quietly: bool = False) -> Run:
     """By id, or else the latest with that name, or else the latest of all."""
     if isinstance(wanted, Run):
         wanted = wanted.id
@@ -130,7 +136,8 @@ def find_run(home: Workspace, wanted: "str | Run | None") -> Run:
         raise SessrecError(
             f"There is no run {wanted}. The latest are: {', '.join(run.name or run.id for run in runs[-5:])}"
         )
-    log.info("Using run %s, the latest%s.", matching[-1].id, f" named {wanted}" if wanted else "")
+    if not quietly:
+        log.info("Using run %s, the latest%s.", matching[-1].id, f" named {wanted}" if wanted else "")
     return matching[-1]
 
 

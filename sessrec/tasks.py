@@ -16,6 +16,7 @@ from sessrec.database import Connection, column_types, identifier
 from sessrec.errors import SessrecError
 from sessrec.lineage import Lineage, read_lineage
 from sessrec.logs.sources import Log
+from sessrec.metrics import interval
 from sessrec.run import Run
 from sessrec.workspace import Workspace
 
@@ -70,6 +71,11 @@ class Outcome(NamedTuple):
     metrics: dict[str, float]
     cases: pd.DataFrame
 
+    def gain_over(self, other: "Outcome") -> tuple[float, float, float]:
+        """The difference in MRR on the cases that both have, and its 95% interval."""
+        gains = (self.cases["gain"] - other.cases["gain"]).dropna()
+        return gains.mean(), *interval(gains, self.cases.loc[gains.index, "session_key"])
+
 
 class Task(Protocol):
     """A module: `sessrec.reranking.task` or `sessrec.next_item.task`."""
@@ -85,6 +91,9 @@ class Task(Protocol):
         """Copy out what training needs, and return the rest of the work, which writes `draft/predictions.parquet`."""
 
     def prepare_trials(self, db: Connection, job: Job) -> Trainer: ...
+
+    def feature_groups(self, db: Connection, job: Job) -> list[str]:
+        """Those that the model reads, and that its setting `without` can leave out."""
 
     def rescore(self, opened: Opened, run: Run, scratch: Path) -> Path:
         """Predictions for the test cases that the database now holds."""

@@ -3,6 +3,7 @@
 import logging
 import re
 import secrets
+import sys
 import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -48,6 +49,12 @@ def workspace_for(model: str | None, workspace: Location) -> Workspace:
     if model:
         find_model(model, home)
     return home
+
+
+def release_models() -> None:
+    """Between trainings in one process, as Keras holds on to each model that it has built."""
+    if "keras" in sys.modules:
+        sys.modules["keras"].backend.clear_session()
 
 
 def train(

@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from playwright.sync_api import sync_playwright
 from support import built, write_csv
 
 from sessrec.simulated import simulate
@@ -26,3 +27,19 @@ def store(simulated, tmp_path_factory):
 def workspace(store, tmp_path):
     """A copy to change. That it works at all shows that a workspace can be moved."""
     return shutil.copytree(store, tmp_path / "moved", ignore=shutil.ignore_patterns("runs"))
+
+
+@pytest.fixture
+def page():
+    """A tab of headless Chromium. `faults` gathers its errors, and `fetched` what it asked the network for."""
+    executable = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not executable:
+        pytest.skip("there is no Chromium on PATH")
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=executable).new_page()
+        tab.faults, tab.fetched = [], []
+        tab.on("console", lambda message: message.type == "error" and tab.faults.append(message.text))
+        tab.on("pageerror", lambda error: tab.faults.append(error))
+        tab.on("dialog", lambda dialog: (tab.faults.append(dialog.message), dialog.dismiss()))
+        tab.on("request", lambda request: request.url.startswith("http") and tab.fetched.append(request.url))
+        yield tab

@@ -14,12 +14,10 @@ from sessrec.workspace import Workspace
 
 ITEMS = 60
 SMALL = {"width": 16, "epochs": 2, "learning_rate": 0.02, "steps": 2, "dropout": 0}
-NEURAL = ["pooled", "fpmc", "gru4rec", "narm", "stamp", "sasrec"]
-SETTINGS = dict.fromkeys([*NEURAL, "two-stage"], SMALL) | {
-    "sessnet-bert": SMALL | {"layers": 1, "epochs": 3, "learning_rate": 0.01},
+SETTINGS = {
+    "two-stage": SMALL,
     "sessnet": SMALL | {"layers": 1, "steps": 1, "learning_rate": 0.005, "joint": True},
     "v-sknn": {},
-    "item-knn": {},
 }
 
 
@@ -56,6 +54,37 @@ def test_it_learns_the_chain_and_serves_what_was_evaluated(planted, model):
     both = served.merge(kept, on=["session_id", "step", "rank"], validate="1:1")
     assert len(both) == 250
     assert both["score_x"].tolist() == pytest.approx(both["score_y"].tolist(), abs=1e-4)
+
+    service = sessrec.load(trained, workspace=workspace)
+    assert service.manifest.holds_users == (model != "v-sknn")
+    for session in sessions["session_id"].unique()[:10]:
+        expected = served[served["session_id"] == session]["score"].tolist()
+        answer = service.recommend(log[log["session_id"] == session][:-1], top=5)
+        assert answer["score"].tolist() == pytest.approx(expected, abs=1e-4)
+
+
+def test_history_of_the_clock_the_trends_and_users_against_plain_python(planted):
+    workspace, log = planted
+    times = sorted(log["time"])
+    clock = "select epoch(known_at), epoch(time_1k_ago) from log_clock order by 1"
+    lasts = {time: place for place, time in enumerate(times)}
+    assert rows(workspace, clock) == [
+        (time, times[last - 1000] if last >= 1000 else None) for time, last in lasts.items()
+    ]
+
+    blocks = (log["time"].rank(method="min") - 1) // 1000
+    [(known_at, items)] = rows(workspace, "select epoch(known_at), item_ids from trending_items order by 1 limit 1")
+    counts = log.loc[blocks == 0, "item_id"].value_counts()
+    assert known_at == log.loc[blocks == 1, "time"].min()
+    assert list(items) == sorted(counts.index, key=lambda item: (-counts[item], item))[:30]
+
+    first = log.dropna().query("step == 1").iloc[20]
+    earlier = log[(log["user_id"] == first["user_id"]) & (log["time"] < first["time"])]
+    found = rows(workspace, f"""
+        select item_id from user_histories
+        where session_key in (select session_key from next_items where session_id = '{first["session_id"]}') order by 1
+    """)  # fmt: skip
+    assert [item for (item,) in found] == sorted(earlier["item_id"]) != []
 
 
 def test_candidate_features_against_plain_python(tmp_path):

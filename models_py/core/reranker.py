@@ -16,7 +16,8 @@ def _split(value: object) -> object:
     return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_split)]  # on the command line: first,second
+Listed = BeforeValidator(_split)  # on the command line: first,second
+Names = Annotated[tuple[str, ...], Listed]
 Variants = Mapping[str, Mapping[str, object]]
 HINDSIGHT = "_clicks_in_whole_log"  # a number of the candidates, given only to a model that `sees_future`
 

@@ -33,5 +33,5 @@ def in_order(*keys: Floats) -> Floats:
     """Scores that sort by the first key, break its ties by the next, and so on."""
     scores = np.zeros(keys[0].shape, np.float32)
     order = np.lexsort([-key for key in reversed(keys)], axis=1)
-    np.put_along_axis(scores, order, -np.arange(scores.shape[1], dtype=np.float32), axis=1)
+    np.put_along_axis(scores, order, -np.arange(order.shape[-1], dtype=np.float32), axis=1)
     return scores

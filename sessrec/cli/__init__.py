@@ -7,7 +7,23 @@ from typing import Any
 
 import click
 
-from sessrec.cli import build, check, demo, evaluate, init, models, predict, sql, train
+from sessrec.cli import (
+    ablate,
+    build,
+    check,
+    demo,
+    evaluate,
+    export,
+    init,
+    models,
+    predict,
+    report,
+    runs,
+    serve,
+    sql,
+    train,
+    tune,
+)
 from sessrec.errors import SessrecError
 
 
@@ -24,12 +40,28 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(package_name="sessrec")
 def main() -> None:
-    """Causal features in SQL, and models that re-rank a shown list."""
+    """Causal features in SQL, and models that re-rank a shown list or predict the next item."""
     log = logging.getLogger("sessrec")
     log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
     log.setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a stopped command clears up
 
 
-for module in (init, build, train, evaluate, predict, sql, check, models, demo):
+for module in (
+    init,
+    build,
+    check,
+    train,
+    tune,
+    ablate,
+    evaluate,
+    report,
+    predict,
+    export,
+    serve,
+    sql,
+    runs,
+    models,
+    demo,
+):
     main.add_command(module.command)

@@ -9,6 +9,8 @@ import click
 if TYPE_CHECKING:
     import pandas as pd
 
+    from sessrec.run import Run
+
 
 def echo(text: str) -> None:
     """A log's text must not steer the terminal."""
@@ -18,6 +20,20 @@ def echo(text: str) -> None:
 def show_profile(profile: "pd.DataFrame") -> None:
     width = profile["measure"].str.len().max()
     echo("\n".join(f"  {measure:{width}}  {value}" for measure, value in profile.itertuples(index=False)))
+
+
+def show_training(run: "Run", as_json: bool, **more: str) -> None:
+    cases, metrics = run.cases["validation"], run.metrics["validation"]
+    if as_json:
+        about = {"run": run.id, "model": run.model, "table": run.table, "split": "validation", "cases": cases}
+        about |= {"metrics": metrics, "seconds": run.seconds, "device": run.device, "sees_future": run.sees_future}
+        click.echo(json.dumps(about | more))
+        return
+    echo(
+        f"Run {run.id} of {run.label}: {run.headline} {metrics[run.headline]:.4f} on {cases:,} validation cases, "
+        f"in {run.seconds:.0f} s on {run.device}."
+    )
+    echo("Next: sessrec evaluate")
 
 
 def show_evaluation(result: "pd.DataFrame", as_json: bool = False) -> None:

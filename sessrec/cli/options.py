@@ -19,6 +19,11 @@ class Pair(click.ParamType[tuple[str, str]]):
 
 Pairs = tuple[tuple[str, str], ...]
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+table = click.option("--table", help="subsessions, next_items, or a table, view or query with the key of one.")
+model = click.option("--model", help="See `sessrec models`. The default is the best for the task.")
+settings = click.option("--set", "settings", type=Pair(), multiple=True, help="A setting of the model.")
+seed = click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="N")
+refit = click.option("--refit", is_flag=True, help="Then train once more on the whole log, for production.")
 encoding = click.option(
     "--encoding", type=click.Choice(["utf-8", "utf-16", "latin-1"]), default="utf-8", help="Of CSV files."
 )

@@ -14,7 +14,7 @@ from models_py import Examples, Recommender
 from models_py.core.recommender import Wanted
 from sessrec.database import Connection, connect, identifier, literal, parquet
 from sessrec.errors import SessrecError
-from sessrec.features import feature_columns
+from sessrec.features import Column, feature_columns, require_known
 from sessrec.lineage import NEXT_MARTS, Lineage, name_table
 from sessrec.logs import sources
 from sessrec.logs.names import ITEM_ROLES, matches
@@ -46,6 +46,11 @@ def prepare_trials(db: Connection, job: Job) -> Trainer:
         return _measure(job, {job.name: model}, sessions, choosing, job.scratch / "validation.parquet")["mrr@20"]
 
     return Trainer(len(train), vocabulary.catalogue, validate)
+
+
+def feature_groups(db: Connection, job: Job) -> list[str]:
+    columns = [column for part in _features(db, job) for column in part]
+    return sorted({column.group for column in columns}) if hasattr(job.config, "without") else []
 
 
 def rescore(opened: Opened, run: Run, scratch: Path) -> Path:
@@ -93,8 +98,8 @@ def rank(opened: Opened, run: Run, request: Request, scratch: Path) -> str:
 
 
 def _copy_cases(db: Connection, job: Job, split: str, learnable: str) -> tuple[Vocabulary, Sessions, dict[str, int]]:
-    case_features = _numbers(db, job.lineage, job.table, "next_items")
-    features = (*_numbers(db, job.lineage, "next_item_candidates", "next_item_candidates"), *case_features)
+    of_candidates, case_features = (tuple(column.name for column in part) for part in _features(db, job))
+    features = (*of_candidates, *case_features)
     choose_cases(db, job.table, split, case_features)
     counts = dict(db.sql("select _split, count(*) from _chosen group by 1 order by _split = 'test', 1").fetchall())
     require_cases(job.table, counts, "session prefixes")
@@ -184,13 +189,21 @@ def _skips_echoes(lineage: Lineage) -> bool:
     return sum(kind in ("item", "click") for kind in lineage["raw_events"].settings["actions"].values()) > 1
 
 
-def _numbers(db: Connection, lineage: Lineage, table: str, mart: str) -> tuple[str, ...]:
+def _features(db: Connection, job: Job) -> list[list[Column]]:
+    """Of the candidates and of the cases, less those in the model's `without`, if it has that setting."""
+    sources = [("next_item_candidates", "next_item_candidates"), (job.table, "next_items")]
+    parts, without = [_numbers(db, job.lineage, *source) for source in sources], {*getattr(job.config, "without", ())}
+    require_known([column for part in parts for column in part], without)
+    return [[column for column in part if not {column.name, column.group} & without] for part in parts]
+
+
+def _numbers(db: Connection, lineage: Lineage, table: str, mart: str) -> list[Column]:
     columns = feature_columns(db, lineage, table, mart)
     for column in (column for column in columns if column.kind != "number"):
         log.warning(
             "%s.%s is text, and next-item models read only numbers. Compare it with a value in SQL.", table, column.name
         )
-    return tuple(column.name for column in columns if column.kind == "number")
+    return [column for column in columns if column.kind == "number"]
 
 
 def _store_file(kind: Any, scratch: Path) -> Path | None:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from models_py import Config, Feature
 from models_py.core.data import Part
 from sessrec.database import Connection
-from sessrec.errors import SessrecError
-from sessrec.features import feature_columns
+from sessrec.features import feature_columns, require_known
 from sessrec.lineage import Lineage
 
 TABLES: dict[Part, str] = {"cases": "subsessions", "events": "subsession_events", "candidates": "subsession_candidates"}
@@ -22,9 +21,7 @@ def find_features(db: Connection, lineage: Lineage, table: str) -> list[Feature]
 
 
 def choose_features(features: Sequence[Feature], config: Config, parts: Sequence[Part]) -> list[Feature]:
-    known = {feature.name for feature in features} | {feature.group for feature in features}
-    if unknown := sorted({*config.only, *config.without, *config.min_max} - known):
-        raise SessrecError(f"There is no feature or group {unknown[0]}. Choose from: {', '.join(sorted(known))}")
+    require_known(features, {*config.only, *config.without, *config.min_max})
     return [
         feature
         for feature in features

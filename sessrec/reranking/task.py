@@ -68,6 +68,10 @@ def prepare_trials(db: Connection, job: Job) -> Trainer:
     return Trainer(len(train), encoders.model_schema, validate)
 
 
+def feature_groups(db: Connection, job: Job) -> list[str]:
+    return sorted({feature.group for feature in _features(db, job)})
+
+
 def rescore(opened: Opened, run: Run, scratch: Path) -> Path:
     snapshot = Snapshot(scratch, run.sees_future)
     with opened as db:
@@ -116,13 +120,18 @@ def rank(opened: Opened, run: Run, request: Request, scratch: Path) -> str:
     )
 
 
+def _features(db: Connection, job: Job) -> list[Feature]:
+    parts = cast(type[Reranker[Any]], job.kind).parts
+    return choose_features(find_features(db, job.lineage, job.table), cast(Config, job.config), parts)
+
+
 def _copy_cases(db: Connection, job: Job, split: str, members: Sequence[Run]) -> tuple[Snapshot, list[Feature]]:
     if job.lineage["raw_events"].settings["layout"] == "no_lists":
         raise SessrecError(
             "The log has no shown lists, so there is nothing to re-rank. Name them with: --column shown=NAME"
         )
     config, kind = cast(Config, job.config), cast(type[Reranker[Any]], job.kind)
-    features = choose_features(find_features(db, job.lineage, job.table), config, kind.parts)
+    features = _features(db, job)
     if config.last_clicks_only:
         last_clicks = "select arg_max(subsession_key, event_order) from int_cases where is_usable group by session_key"
         split = f"if(split = 'train' and subsession_key not in ({last_clicks}), 'unused', {split})"

@@ -43,9 +43,9 @@ class Answerer(ABC):
         """`raw` has the types of `raw_events`. One statement is named `features`, and has `FAULTS` as `faults`."""
 
     @staticmethod
-    def needs_users(run: Run) -> bool:
-        """Whether a feature of the model may come from the users' history that the statements look up."""
-        return True
+    @abstractmethod
+    def reads(run: Run) -> list[str]:
+        """The names of what the model is given."""
 
     @abstractmethod
     def load(self) -> None: ...

@@ -4,10 +4,12 @@ import json
 import logging
 import shutil
 from datetime import UTC, datetime
+from fnmatch import fnmatchcase
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import yaml
 from pydantic import BaseModel
 
 from sessrec.database import Connection, column_types, connect, identifier, literal, one_row
@@ -20,13 +22,14 @@ from sessrec.serving.compiling import Statement
 from sessrec.serving.recommender import NextItemAnswerer
 from sessrec.serving.requests import Rows
 from sessrec.serving.reranker import ListAnswerer
-from sessrec.workspace import Location, Workspace
+from sessrec.workspace import TEMPLATE, Location, Workspace
 
 log = logging.getLogger("sessrec")
 FORMAT_VERSION = 1
 MANIFEST = "bundle.json"
 ANSWERERS: dict[str, type[Answerer]] = {"reranking": ListAnswerer, "next_item": NextItemAnswerer}
 USER_COLUMNS = {"user_key", "user_id"}
+PER_ACTION = ("since_*_seconds", "has_since_*", "is_after_*")
 LATEST_EVENTS = 10_000  # whose items are the answer to an empty session
 
 
@@ -87,7 +90,7 @@ def write_bundle(db: Connection, run: Run, folder: Path) -> Manifest:
     statements = answerer.compile(db, run, Rows(settings).types)
     lookups = {lookup.name: lookup for statement in statements.values() for lookup in statement.lookups}
     tables = sorted({table for statement in statements.values() for table in statement.tables})
-    knows_users = "user" in settings["columns"] and answerer.needs_users(run)
+    knows_users = "user" in settings["columns"] and _may_read_users(run, answerer.reads(run))
     by_user = [table for table in tables if USER_COLUMNS & {*column_types(db, identifier(table))}]
     holds_users = knows_users and bool(by_user or [each for each in lookups.values() if USER_COLUMNS & {*each.keys}])
 
@@ -128,6 +131,16 @@ def write_bundle(db: Connection, run: Run, folder: Path) -> Manifest:
     )
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
     return manifest
+
+
+def _may_read_users(run: Run, features: list[str]) -> bool:
+    """Only the log's own columns, and the shipped ones outside the `user` group, are known not to."""
+    settings = run.lineage["raw_events"].settings
+    known = [*settings["context"], *settings["slot_values"], *settings["item_attributes"], *PER_ACTION]
+    schema = yaml.safe_load((TEMPLATE / "dbt_project/models/marts/marts.yml").read_text(encoding="utf-8"))
+    for column in (column for model in schema["models"] for column in model.get("columns", ())):
+        known += [column["name"]] if column.get("config", {}).get("meta", {}).get("group") != "user" else []
+    return not all(any(fnmatchcase(feature, name) for name in known) for feature in features)
 
 
 def _probe(db: Connection) -> int:

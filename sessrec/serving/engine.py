@@ -12,10 +12,6 @@ from sessrec.errors import SessrecError
 from sessrec.serving.compiling import Statement
 from sessrec.serving.lookups import add_function, row_type
 
-# The others weigh sizes and statistics, which a statement that reads no table does not have.
-OPTIMIZERS = "'unused_columns', 'column_lifetime', 'cte_inlining', 'filter_pushdown', 'expression_rewriter'"
-OPTIMIZERS += ", 'common_subexpressions', 'common_aggregate', 'deliminator', 'materialized_cte'"
-
 
 class Engine:
     """For one thread at a time."""
@@ -35,10 +31,7 @@ class Engine:
         if statement.tables:
             return
         # DuckDB 2.0 cannot run a kept plan of an as-of join twice. Within sessions, a loop join is as quick.
-        [(others,)] = db.sql(
-            f"select string_agg(name) from duckdb_optimizers() where name not in ({OPTIMIZERS})"
-        ).fetchall()
-        db.execute(f"set asof_loop_join_threshold = {2**62}; set disabled_optimizers = '{others}'")
+        db.execute(f"set asof_loop_join_threshold = {2**62}")
         if "ASOF_JOIN" not in db.execute(f"explain (format json) {statement.sql}").fetchall()[0][1]:
             db.execute(f"prepare answer as {statement.sql}")
             self._query = "execute answer"

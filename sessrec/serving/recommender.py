@@ -43,8 +43,8 @@ class NextItemAnswerer(Answerer):
 
     @staticmethod
     def compile(db: Connection, run: Run, raw: dict[str, str]) -> dict[str, Statement]:
-        vocabulary, kind = run.encoders(Vocabulary), run.kind
-        model: Any = kind(kind.config_type.model_validate(run.config), vocabulary.catalogue, run.seed)
+        vocabulary = run.encoders(Vocabulary)
+        model = run.new_model(vocabulary.catalogue)
         outputs = {
             "faults": FAULTS,
             "cases": "from _asked",
@@ -64,6 +64,12 @@ class NextItemAnswerer(Answerer):
             outputs = {"described": describing(vocabulary.features, own)}
             statements["candidates"] = fold(db, run, outputs, {"raw_events": raw, "_pairs": PAIRS}, extra)
         return statements
+
+    @staticmethod
+    def reads(run: Run) -> list[str]:
+        vocabulary = run.encoders(Vocabulary)
+        model = run.new_model(vocabulary.catalogue)
+        return [*vocabulary.features * model.reads_store, *["earlier"] * model.reads_users()]
 
     def load(self) -> None:
         vocabulary = self.run.encoders(Vocabulary)

@@ -121,7 +121,11 @@ class Rows:
         return column
 
     def _cells(self, row: Row, field: str) -> Cells:
-        return {self._column(name, field): _text(value) for name, value in row.items()}
+        known = self._spelling  # most cells are text under the log's own name, and need no call
+        return {
+            known.get(name) or self._column(name, field): value if type(value) is str else _text(value)
+            for name, value in row.items()
+        }
 
     def _shown(self, request: Rerank, events: list[Cells]) -> list[Cells]:
         layout, items = self.settings["layout"], request.items

@@ -1,11 +1,9 @@
 """Answers `Rerank` requests."""
 
 from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
 
 import numpy as np
 import pyarrow as pa
-import yaml
 
 from models_py import Batch
 from models_py.core.data import PARTS, Part
@@ -21,7 +19,6 @@ from sessrec.serving.answering import FAULTS, Answer, Answerer, FaultyRequestsEr
 from sessrec.serving.compiling import ASKED, Statement, fold
 from sessrec.serving.requests import Asked, RequestError, Rerank
 from sessrec.tasks import every_case
-from sessrec.workspace import TEMPLATE
 
 
 class ListAnswerer(Answerer):
@@ -48,22 +45,8 @@ class ListAnswerer(Answerer):
         return {"features": fold(db, run, outputs, {"raw_events": raw}, extra)}
 
     @staticmethod
-    def needs_users(run: Run) -> bool:
-        """Only the shipped columns outside the `user` group, and the log's own, are known not to."""
-        schema = yaml.safe_load((TEMPLATE / "dbt_project/models/marts/marts.yml").read_text(encoding="utf-8"))
-        settings = run.lineage["raw_events"].settings
-        known = [
-            *settings["context"],
-            *settings["slot_values"],
-            *settings["item_attributes"],
-            "since_*_seconds",
-            "has_since_*",
-        ]
-        known += [column["name"] for model in schema["models"] for column in model.get("columns", ())]
-        return any(
-            feature.group == "user" or not any(fnmatchcase(feature.name, name) for name in known)
-            for feature in table_features([run])
-        )
+    def reads(run: Run) -> list[str]:
+        return [feature.name for feature in table_features([run])]
 
     def load(self) -> None:
         scorers = [*self.run.members, self.run]

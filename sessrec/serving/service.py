@@ -105,9 +105,8 @@ class Service:
         events = [
             rows.now() | rows.by_role(step=step, action=action, item=item) for step, item in enumerate(items[::-2], 1)
         ]
-        return {"events": events if has_events else []} | (
-            {"items": items} if self.answerer.path == "rerank" else {"top": 10}
-        )
+        asked: dict[str, Any] = {"items": items} if self.answerer.request_type is Rerank else {"top": 10}
+        return {"events": events if has_events else []} | asked
 
     def _apart(self, batch: dict[int, Asked]) -> dict[int, Result]:
         """Whatever one request breaks, the others are answered."""

@@ -261,12 +261,36 @@ models:
     columns:
       - {name: next_item_key, description: The case., config: {meta: {role: key}}}
       - {name: item_id, description: The log's own., config: {meta: {role: key}}}
-      - {name: local_touches, description: Events on it in the prefix.}
-      - {name: steps_since_touch, description: Events since the last of those.}
-      - {name: first_touch_step, description: The place of the first of those.}
-      - {name: global_events, description: Events on it in other sessions.}
-      - {name: events_in_last_1k, description: "Those among the log's last 1,000 events before the session, and since."}
-      - {name: transitions_from_last, description: How often it came right after the prefix's last item.}
-      - {name: meetings_with_last, description: How often it came within three steps of that item.}
-      - {name: transition_share, description: Its smoothed share of the candidates' transitions_from_last.}
-      - {name: user_touches, description: The user's events on it before this session.}
+      - name: local_touches
+        description: Events on it in the prefix.
+        config: {meta: {group: recency}}
+      - name: steps_since_touch
+        description: Events since the last of those.
+        config: {meta: {group: recency}}
+      - name: first_touch_step
+        description: The place of the first of those.
+        config: {meta: {group: recency}}
+      - name: global_events
+        description: Events on it in other sessions.
+        config: {meta: {group: popularity}}
+      - name: events_in_last_*
+        description: Those among the log's last 1,000, 10,000 or 100,000 events before the session, and since.
+        config: {meta: {group: trends}}
+      - name: share_in_last_*
+        description: The same, as a smoothed share of global_events.
+        config: {meta: {group: trends}}
+      - name: transitions_from_*
+        description: How often it came right after the prefix's last item, or its second last.
+        config: {meta: {group: pairs}}
+      - name: meetings_with_*
+        description: How often it came within three steps of that item.
+        config: {meta: {group: pairs}}
+      - name: meeting_rate_with_*
+        description: The same, as a smoothed share of global_events.
+        config: {meta: {group: pairs}}
+      - name: transition_share
+        description: Its smoothed share of the candidates' transitions_from_last.
+        config: {meta: {group: pairs}}
+      - name: user_touches
+        description: The user's events on it before this session.
+        config: {meta: {group: user}}

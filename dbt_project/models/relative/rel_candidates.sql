@@ -1,7 +1,7 @@
 -- One row per case and slot, set against the rest of its list and against what its session has done.
 -- depends_on: {{ ref('rel_user_items') }}
 {# An item can fill two slots, and the first of them stands for it. #}
-{% set latest_first = 'recency.touch_rank * 10000 + candidates.position' %}
+{% set latest_first = 'touch_rank * 10000 + position' %}
 
 with candidates as (select * from {{ ref('rel_trends') }}),
 
@@ -9,51 +9,74 @@ recency as (select * from {{ ref('rel_item_recency') }}),
 
 earlier as (select * from {{ ref('rel_earlier_lists') }}),
 
-compared as (
+slots as (
     select
         candidates.*,
         recency.* exclude (subsession_key, item_key),
-        -- Users work down a list, so the next click tends to fall just below the last thing touched.
-        min(if(recency.touch_rank = 1, candidates.position, null)) over one_list as last_item_position,
-        candidates.position - last_item_position as offset_from_last,
-        candidates.position - min(if(recency.touch_rank = 2, candidates.position, null)) over one_list
-            as offset_from_second_last,
-        candidates.position - arg_min(candidates.position, {{ latest_first }}) over one_list
-            as offset_from_latest_listed,
-        candidates.position - arg_max(candidates.position, recency.click_step * 10000 - candidates.position)
-            over one_list as offset_from_last_click,
-        candidates.position - max(if(recency.touch_rank > 0, candidates.position, null)) over one_list
-            as offset_from_lowest_touched,
-        candidates.position - max(if(recency.touch_rank > 0, candidates.position, null)) over above
-            as offset_from_touched_above,
-        count(recency.touch_rank) over one_list as touched_in_list,
-        {{ log_ratio('candidates.price', 'min(candidates.price) over above') }} as price_to_cheapest_above,
-        {{ log_ratio('candidates.price', 'avg(candidates.price) over above') }} as price_to_mean_above,
-        {{ log_ratio('candidates.price', 'median(candidates.price) over one_list') }} as price_to_median,
-        {{ log_ratio('candidates.price', 'avg(if(recency.touch_rank > 0, candidates.price, null)) over one_list') }}
-            as price_to_touched,
-        {{ log_ratio('candidates.price', 'arg_min(candidates.price, ' ~ latest_first ~ ') over one_list') }}
-            as price_to_last_touched,
-        if(candidates.price is null, null, rank(order by candidates.price) over one_list) as price_rank,
-        candidates.local_views - avg(candidates.local_views) over one_list as local_views_to_list,
-        (candidates.global_views + 1) / (avg(candidates.global_views) over one_list + 1) as global_views_to_list,
-        {% if has_group('trends') %}
-            candidates.click_rate_last_hour / avg(candidates.click_rate_last_hour) over one_list
-                as click_rate_last_hour_to_list,
-            rank(order by candidates.item_age_seconds) over one_list as item_age_rank,
-        {% endif %}
-        round(candidates.click_rate - avg(candidates.click_rate) over one_list, 9) as click_rate_to_list
+        if(recency.touch_rank > 0, candidates.position, null) as touched_position,
+        max(touched_position) over above as touched_above,
+        min(candidates.price) over above as cheapest_above,
+        avg(candidates.price) over above as mean_price_above
     from candidates
     left join recency on candidates.subsession_key = recency.subsession_key and candidates.item_key = recency.item_key
-    window
-        one_list as (
-            partition by candidates.subsession_key order by candidates.position
-            rows between unbounded preceding and unbounded following
-        ),
-        above as (
-            partition by candidates.subsession_key order by candidates.position
-            rows between unbounded preceding and 1 preceding
-        )
+    window above as (
+        partition by candidates.subsession_key order by candidates.position
+        rows between unbounded preceding and 1 preceding
+    )
+),
+
+-- As window functions, these would take most of the time of a request.
+lists as (
+    select
+        subsession_key,
+        min(if(touch_rank = 1, position, null)) as last_item_position,
+        min(if(touch_rank = 2, position, null)) as second_last_position,
+        arg_min(position, {{ latest_first }}) as latest_listed_position,
+        arg_max(position, click_step * 10000 - position) as last_click_position,
+        max(touched_position) as lowest_touched_position,
+        count(touch_rank) as touched_in_list,
+        median(price) as median_price,
+        avg(if(touch_rank > 0, price, null)) as touched_price,
+        arg_min(price, {{ latest_first }}) as last_touched_price,
+        list_sort(list(price)) as sorted_prices,
+        avg(local_views) as mean_local_views,
+        avg(global_views) as mean_global_views,
+        {% if has_group('trends') %}
+            avg(click_rate_last_hour) as mean_click_rate_last_hour,
+            list_sort(list(item_age_seconds)) as sorted_ages,
+        {% endif %}
+        avg(click_rate) as mean_click_rate
+    from slots
+    group by subsession_key
+),
+
+compared as (
+    select
+        slots.*,
+        -- Users work down a list, so the next click tends to fall just below the last thing touched.
+        lists.last_item_position,
+        slots.position - lists.last_item_position as offset_from_last,
+        slots.position - lists.second_last_position as offset_from_second_last,
+        slots.position - lists.latest_listed_position as offset_from_latest_listed,
+        slots.position - lists.last_click_position as offset_from_last_click,
+        slots.position - lists.lowest_touched_position as offset_from_lowest_touched,
+        slots.position - slots.touched_above as offset_from_touched_above,
+        lists.touched_in_list,
+        {{ log_ratio('slots.price', 'slots.cheapest_above') }} as price_to_cheapest_above,
+        {{ log_ratio('slots.price', 'slots.mean_price_above') }} as price_to_mean_above,
+        {{ log_ratio('slots.price', 'lists.median_price') }} as price_to_median,
+        {{ log_ratio('slots.price', 'lists.touched_price') }} as price_to_touched,
+        {{ log_ratio('slots.price', 'lists.last_touched_price') }} as price_to_last_touched,
+        if(slots.price is null, null, list_position(lists.sorted_prices, slots.price)) as price_rank,
+        slots.local_views - lists.mean_local_views as local_views_to_list,
+        (slots.global_views + 1) / (lists.mean_global_views + 1) as global_views_to_list,
+        {% if has_group('trends') %}
+            round(slots.click_rate_last_hour / lists.mean_click_rate_last_hour, 9) as click_rate_last_hour_to_list,
+            list_position(lists.sorted_ages, slots.item_age_seconds) as item_age_rank,
+        {% endif %}
+        round(slots.click_rate - lists.mean_click_rate, 9) as click_rate_to_list
+    from slots
+    inner join lists on slots.subsession_key = lists.subsession_key
 )
 
 select

@@ -1,0 +1,1 @@
+"""Searches a model's settings on validation cases. The test cases are never loaded."""
