@@ -128,7 +128,9 @@ class M1(NeuralReranker[M1Config]):
     by_length = True
 
     def padded_length(self, part: Part, length: int) -> int:
-        return self.schema.longest_list if part == "candidates" else super().padded_length(part, length)
+        if part == "candidates":
+            return self.schema.longest_list
+        return 3 if part == "events" and length <= 3 else super().padded_length(part, length)
 
     def logits(self, inputs: dict[str, Tensor]) -> Tensor:
         config, encode = self.config, RowEncoder(self.schema, self._width)
@@ -145,7 +147,7 @@ class M1(NeuralReranker[M1Config]):
         joint = self._dense(joint, 2 * middle_units * config.first_layer, config.first_dropout)
         joint = self._dense(joint, middle_units, config.middle_dropout)
         joint = self._dense(joint, config.joint_units, config.joint_dropout)
-        return keras.layers.Dense(self.schema.longest_list, dtype="float32")(joint)
+        return keras.layers.Dense(self.schema.longest_list)(joint)
 
     def _intent(self, steps: Tensor, mask: Tensor) -> Tensor:
         config = self.config

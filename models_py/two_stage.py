@@ -7,7 +7,7 @@ from pydantic import PositiveInt
 
 from models_py import Examples, Prefixes, Recommender
 from models_py.core.data import Codes, Floats, softmax
-from models_py.core.recommender import CELLS, Ranked, Wanted, top
+from models_py.core.recommender import CELLS, Ranked, Wanted, top, top_of_sparse
 from models_py.core.reranker import Names
 from models_py.core.trees import Lists, TreeSettings, grow, load_trees, save_trees
 from models_py.pooled import Pooled, PooledConfig
@@ -67,9 +67,6 @@ class TwoStage(Recommender[TwoStageConfig]):
         for stage in (self.network, self.neighbours):
             stage.update(everything, new)
 
-    def score(self, prefixes: Prefixes) -> Floats:
-        return self.network.score(prefixes)
-
     def recommend(self, prefixes: Prefixes, wanted: Wanted) -> Ranked:
         ranked = []
         for part in prefixes.parts(CASES_AT_ONCE):
@@ -122,16 +119,16 @@ class TwoStage(Recommender[TwoStageConfig]):
 
     def _retrieve(self, prefixes: Prefixes, queries: Floats, trending: Codes, wanted: Wanted) -> tuple[Codes, Floats]:
         """The candidates, and what the first stage thinks of each."""
-        logits, votes = self.network.logits(queries), self.neighbours.votes(prefixes).toarray()
+        logits, votes = self.network.logits(queries), self.neighbours.votes(prefixes)
         by_network = wanted.best(prefixes, logits, max(self.config.retrieved, wanted.top))
-        by_votes = top(votes, self.config.neighbour_items)
+        by_votes = top_of_sparse(votes, self.config.neighbour_items)
         own = prefixes.recent(10)
-        items = np.sort(np.hstack([by_network.items, by_votes.items * (by_votes.scores > 0), own, trending]), axis=1)
+        items = np.sort(np.hstack([by_network.items, by_votes.items, own, trending]), axis=1)
         items[:, 1:] *= items[:, 1:] != items[:, :-1]
         items *= ~wanted.forbids(prefixes, items)
 
         known = np.where(items < self.schema.size, items, 0)
-        logit, vote = (np.take_along_axis(each, known, axis=1) for each in (logits, votes))
+        logit, vote = np.take_along_axis(logits, known, axis=1), votes[np.arange(len(known))[:, None], known].toarray()
         logit = np.where(np.isfinite(logit), logit, np.float32("nan"))
         vectors = self.network.vectors
         last = vectors[np.where(own[:, 0] < self.schema.size, own[:, 0], 0)]
@@ -145,6 +142,6 @@ class TwoStage(Recommender[TwoStageConfig]):
             np.where(np.isnan(logit), np.nan, (vectors[known] @ last[..., None])[..., 0]),
             self.network.counts[known],
             vote,
-            vote / (by_votes.scores[:, :1] + 1e-9),
+            vote / (np.maximum(by_votes.scores[:, :1], 0) + 1e-9),
         ]
         return items, np.stack(opinions, axis=2, dtype=np.float32)

@@ -26,7 +26,7 @@ def store(simulated, tmp_path_factory):
 @pytest.fixture
 def workspace(store, tmp_path):
     """A copy to change. That it works at all shows that a workspace can be moved."""
-    return shutil.copytree(store, tmp_path / "moved", ignore=shutil.ignore_patterns("runs"))
+    return shutil.copytree(store, tmp_path / "moved", ignore=shutil.ignore_patterns("runs", "studies"))
 
 
 @pytest.fixture

@@ -1,9 +1,12 @@
 """Helpers that the tests share."""
 
+import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import pandas as pd
 import pytest
 
@@ -45,3 +48,23 @@ def edit(path, old, new):
     text = path.read_text()
     assert old in text
     path.write_text(text.replace(old, new, 1))
+
+
+@contextmanager
+def serving(*arguments, cwd, command=(BIN / "sessrec",), **options):
+    """A client of `sessrec serve` on a free port of loopback. Its `server` is the process."""
+    server = subprocess.Popen(
+        [*command, "serve", *arguments, "--port", "0"], cwd=cwd, stderr=subprocess.PIPE, text=True, **options
+    )
+    try:
+        said = ""
+        while not (address := re.search(r"Serving run .* at (http\S+)", said)):
+            said += (line := server.stderr.readline())
+            assert line, said
+        with httpx.Client(base_url=address[1], timeout=60, trust_env=False) as client:
+            client.server = server
+            yield client
+    finally:
+        server.terminate()
+        said = server.communicate(timeout=60)[1]
+    assert (server.returncode, "Traceback" in said) == (0, False), said

@@ -83,6 +83,24 @@ LAYOUTS = {
 }
 
 
+def assert_served_as_built(workspace):
+    """Session a's last list, asked for after the rows before it, which the store holds too."""
+    service = sessrec.load(sessrec.train(model="s-pop", workspace=workspace), workspace=workspace)
+    roles = service.manifest.settings["columns"]
+    log = sessrec.sql("""
+        select raw_events.* exclude (_file, _row_hash, _fault, _origin) from raw_events join stg_rows on rowid = row_id
+        where stg_rows.session_id[1] = 'a' and epoch(event_time) < 300 order by rowid
+    """, workspace=workspace)  # fmt: skip
+    answer = service.rerank(log, ["x", "z"], context={roles["time"]: 300})
+    [(dwell,)] = rows(
+        workspace,
+        "select max(local_dwell_seconds) from subsessions join subsession_candidates using (subsession_key) "
+        "where item_id = 'z'",
+    )
+    assert answer["item_id"].tolist() == ["z", "x"]
+    assert answer["score"].tolist() == [2 + 1 + dwell, 1]
+
+
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_the_same_features_in_every_layout(name, tmp_path):
     log = LAYOUTS[name](tmp_path / "log")
@@ -103,6 +121,7 @@ def test_the_same_features_in_every_layout(name, tmp_path):
     assert "leak" not in set(sessrec.check(cuts=3, workspace=workspace)["verdict"])
     sessrec.train(model="pos", workspace=workspace)
     assert sessrec.predict(log, workspace=workspace)["item_id"].tolist() == ["z", "w"]  # the list with no click
+    assert_served_as_built(workspace)
 
 
 def test_with_no_times_the_clock_is_the_order_of_sessions(tmp_path):

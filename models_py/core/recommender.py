@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from models_py.core.data import Codes, Floats, Mask
 from models_py.core.model import Model, Settings
@@ -79,9 +80,9 @@ class Recommender(Model[C, Catalogue]):
         """Take in the last `new` examples too, with all choices made. A model that only counts can fit again."""
         self.fit(everything, everything[:0], everything[:0])
 
-    @abstractmethod
     def score(self, prefixes: Prefixes) -> Floats:
         """(cases, codes) for a small batch; newer items may be left off the end. -inf is never recommended."""
+        raise NotImplementedError("a next-item model needs `score`, or a `recommend` of its own")
 
     def recommend(self, prefixes: Prefixes, wanted: Wanted) -> Ranked:
         ranked = []
@@ -110,6 +111,16 @@ def top(scores: Floats, k: int, items: Codes | None = None) -> Ranked:
     codes = np.where(best > -np.inf, keys & 0x7FFFFFFF, 0).astype(np.int32)
     padding = (0, 0), (0, k - best.shape[1])
     return Ranked(np.pad(codes, padding), np.pad(best, padding, constant_values=-np.inf))
+
+
+def top_of_sparse(scores: sparse.csr_array, k: int) -> Ranked:
+    """The same, among the entries that are stored."""
+    scores.sort_indices()
+    counts = np.diff(scores.indptr)
+    is_stored = np.arange(max(1, counts.max())) < counts[:, None]
+    values, items = np.full(is_stored.shape, -np.inf, np.float32), np.zeros(is_stored.shape, np.int32)
+    values[is_stored], items[is_stored] = scores.data, scores.indices
+    return top(values, k, items)
 
 
 def ranks(ranked: Ranked, targets: Codes) -> Floats:

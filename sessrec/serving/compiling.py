@@ -83,7 +83,7 @@ def fold(
     for query in outputs.values():
         include(query, None)
     steps = ",\n".join(f"{identifier(name)} as (\n{code}\n)" for name, code in folded.items())
-    lists = ", ".join(f"(select list(_row) from ({query}) as _row) as {name}" for name, query in outputs.items())
+    lists = ", ".join(f"(select list(_output) from ({query}) as _output) as {name}" for name, query in outputs.items())
     return Statement(sql=f"with {steps}\nselect {lists}", inputs=inputs, lookups=[*lookups.values()], tables=[*tables])
 
 
@@ -91,6 +91,9 @@ def _with_lookups(db: Connection, code: str, history: set[str], lookups: dict[st
     for found in list(READS_HISTORY.finditer(code)):
         name, table = found["name"], found["whole"] or found["table"]
         if table not in history:
+            continue
+        if len(re.findall(rf"(?i)\b{name}\b", code)) == 1:
+            code = code.replace(found.group(), f"{name} as (select 1)")  # nothing reads it
             continue
         types = column_types(db, identifier(table))
         join = re.search(AS_OF.format(name) + ENDS_JOIN, code)

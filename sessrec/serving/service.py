@@ -42,7 +42,9 @@ class Service:
         except SessrecError:
             raise
         except Exception as error:
-            raise SessrecError(f"The run's files are damaged. Export or train it again. {error!r}") from error
+            raise SessrecError(
+                f"The run cannot be served: its files are damaged, or its model failed. {error!r}"
+            ) from error
 
     def rerank(
         self,

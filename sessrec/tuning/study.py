@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
-from pydantic import BaseModel
+from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt
 
 from sessrec.errors import SessrecError
 
@@ -31,11 +31,11 @@ class Subject(BaseModel):
 class Budget(BaseModel, frozen=True):
     """It may change when a study is resumed."""
 
-    trials: int | None
-    seconds: float | None
-    random_trials: int
-    top: tuple[int, ...]
-    reruns: int
+    trials: PositiveInt | None = 30  # before the top phase
+    seconds: PositiveFloat | None = None
+    random_trials: NonNegativeInt = 8
+    top: tuple[NonNegativeInt, ...] = (3,)
+    reruns: NonNegativeInt = 2
 
 
 class Trial(BaseModel):

@@ -150,7 +150,7 @@ def _budget(
         if not re.fullmatch(r"\d+(,\d+)*", top):
             raise SessrecError(f"--top cannot be {top}. Give counts, such as 20,10, or 0 for no top phase.")
         top = [int(count) for count in top.split(",")]
-    usual = Budget(trials=None if time_limit else 30, seconds=None, random_trials=8, top=(3,), reruns=2)
+    usual = Budget(trials=None) if time_limit else Budget()
     given = {"trials": trials, "seconds": time_limit, "random_trials": random_trials, "top": top, "reruns": reruns}
     return Budget(
         **(THESIS if preset else usual).model_dump() | {key: each for key, each in given.items() if each is not None}
