@@ -1,6 +1,6 @@
 """How long each search takes to reach the validation score that stock keras-tuner ends with.
 
-Usage: python benchmarks/tuning.py WORKSPACE MODEL [--trials 25] [--seeds 5] [--first-seed 1]
+Usage: python benchmarks/tuning.py WORKSPACE MODEL [--trials 25] [--seeds 5] [--first-seed 1] [--fixed KEY=VALUE...]
 
 All searches share one loaded copy of the cases, and the model's space. Each of the others stops when it has reached
 that score or has had as much time. The test score is that of its best settings then.
@@ -33,6 +33,8 @@ from sessrec.tuning.study import Budget, Subject, Trial
 from sessrec.tuning.trying import attempt
 from sessrec.workspace import Workspace
 
+SLACK = 0.0005  # far below the noise of a validation score
+
 
 class Race:
     """One search with one seed."""
@@ -41,9 +43,10 @@ class Race:
         self, job: Job, trainer: Trainer, seed: int, goal: float = math.inf, seconds: float = math.inf
     ) -> None:
         self.job, self.trainer, self.seed, self.goal, self.limit = job, trainer, seed, goal, seconds
-        self.cube, self.started = Cube.of(job.name, job.kind, {}, {}), time.perf_counter()
+        self.cube, self.started = Cube(job.config.space, job.config), time.perf_counter()
         self.best: tuple[float, Values] = (0, {})
-        self.seconds = self.best_at = 0.0
+        self.seconds = 0.0
+        self.records: list[tuple[float, float]] = []  # each new best, and when
 
     @property
     def goes_on(self) -> bool:
@@ -60,7 +63,11 @@ class Race:
     def note(self, score: float, settings: Values) -> None:
         self.seconds = time.perf_counter() - self.started
         if score > self.best[0] and self.seconds < self.limit:
-            self.best, self.best_at = (score, settings), self.seconds
+            self.best = score, settings
+            self.records.append((score, self.seconds))
+
+    def seconds_to(self, goal: float) -> float:
+        return next((seconds for score, seconds in self.records if score >= goal), math.inf)
 
 
 def keras_tuner(race: Race, folder: Path, trials: int) -> None:
@@ -71,13 +78,14 @@ def keras_tuner(race: Race, folder: Path, trials: int) -> None:
         return kind(name, each.low, each.high, sampling="log" if each.log else "linear")
 
     class Stock(kt.BayesianOptimization):  # type: ignore[misc]
-        def run_trial(self, trial: Any) -> float:
+        def run_trial(self, trial: Any, **_: object) -> float:
             return -race.score({name: trial.hyperparameters[name] for name in race.cube.space})
 
     space = kt.HyperParameters()
     for name, each in race.cube.space.items():
         suggest(space, name, each)
-    Stock(max_trials=trials, seed=race.seed, hyperparameters=space, directory=folder, overwrite=True).search(verbose=0)
+    stock = Stock(max_trials=trials, seed=race.seed, hyperparameters=space, directory=folder, overwrite=True)
+    stock.search(verbose=0)
 
 
 def optuna_tpe(race: Race, _: Path) -> None:
@@ -127,7 +135,8 @@ def default(race: Race, folder: Path) -> None:
 OTHERS: dict[str, Callable[[Race, Path], None]] = {"sessrec": default, "Optuna": optuna_tpe, "random": at_random}
 
 
-def main(workspace: str, model: str, trials: int, seeds: int, first_seed: int) -> None:
+def main(workspace: str, model: str, trials: int, seeds: int, first_seed: int, fixed: list[str]) -> None:
+    given = dict(pair.split("=") for pair in fixed)
     optuna.logging.set_verbosity(logging.ERROR)
     home = workspace_for(model, workspace)
     results: dict[str, list[list[float]]] = {}
@@ -135,11 +144,13 @@ def main(workspace: str, model: str, trials: int, seeds: int, first_seed: int) -
 
         @cache
         def tested(settings: tuple[tuple[str, object], ...], seed: int) -> float:
-            run = sessrec.train(None, model, dict(settings), seed=seed, workspace=Workspace(home.root, str(scratch)))
+            run = sessrec.train(
+                None, model, given | dict(settings), seed=seed, workspace=Workspace(home.root, str(scratch))
+            )
             return run.metrics["test"][run.headline]
 
         with home.connect() as db:
-            job = plan(db, home, None, model, {}, 0, scratch)
+            job = plan(db, home, None, model, given, 0, scratch)
             trainer = job.task.prepare_trials(db, job)
         for seed in range(first_seed, first_seed + seeds):
             races = {"keras-tuner": (stock := Race(job, trainer, seed))}
@@ -148,19 +159,35 @@ def main(workspace: str, model: str, trials: int, seeds: int, first_seed: int) -
                 with scratch_folder() as folder:
                     search(races.setdefault(name, Race(job, trainer, seed, stock.best[0], stock.seconds)), folder)
             for name, race in races.items():
-                share = race.best_at / stock.seconds if race.best[0] >= stock.best[0] else math.inf
-                row = [share, race.best[0], tested(tuple(race.best[1].items()), seed), stock.seconds]
+                shares = [race.seconds_to(stock.best[0] - slack) / stock.seconds for slack in (0, SLACK)]
+                row = [*shares, race.best[0], tested(tuple(race.best[1].items()), seed), stock.seconds]
                 results.setdefault(name, []).append(row)
                 print(seed, name, *(f"{each:.4f}" for each in row), file=sys.stderr, flush=True)
     rows = []
     for name, figures in results.items():
-        share, validation, test, seconds = np.median(figures, axis=0)
+        *shares, validation, test, seconds = np.median(figures, axis=0)
         reached = f"{np.isfinite(figures)[:, 0].sum()} of {seeds}"
         rows.append(
-            [name, f"{share:.2f}" if share < math.inf else "never", reached, f"{validation:.4f}", f"{test:.4f}"]
+            [
+                name,
+                *(f"{share:.2f}" if share < math.inf else "never" for share in shares),
+                reached,
+                f"{validation:.4f}",
+                f"{test:.4f}",
+            ]
         )
     print(f"keras-tuner's {trials} trials took {seconds:.0f} s. Medians over {seeds} seeds:\n")
-    print_table(["Search", "Share of that time", "Reached", "Validation MRR", "Test MRR"], rows)
+    print_table(
+        [
+            "Search",
+            "Share of that time to reach its score",
+            f"To within {SLACK}",
+            "Reached",
+            "Validation MRR",
+            "Test MRR",
+        ],
+        rows,
+    )
 
 
 if __name__ == "__main__":
@@ -170,4 +197,5 @@ if __name__ == "__main__":
     parser.add_argument("--trials", type=int, default=25)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=1)
+    parser.add_argument("--fixed", nargs="*", default=[])
     main(**vars(parser.parse_args()))

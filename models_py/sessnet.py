@@ -29,11 +29,17 @@ class SessNet(Sequential[SessNetConfig]):
         return {"items": prefixes.recent(length), "earlier": prefixes.earlier(50) * self.config.use_history}
 
     def fit(self, train: Examples, validation: Examples, spare: Examples) -> None:
-        first = SessNetBert(self.config, self.schema, self.seed)
-        first.fit(train, validation, spare)
-        self.history += first.history
-        self.encoder.get_layer(self.table.name).set_weights(first.table.get_weights())
+        self.first = SessNetBert(self.config, self.schema, self.seed)
+        self.first.fit(train, validation, spare)
+        self.history += self.first.history
+        self._take_embeddings()
         super().fit(train, validation, spare)
+
+    def update(self, everything: Examples, new: int) -> None:
+        if not self.config.joint:  # only the first stage can then learn the newest items
+            self.first.update(everything, new)
+            self._take_embeddings()
+        super().update(everything, new)
 
     @cached_property
     def trainer(self) -> Any:
@@ -50,6 +56,9 @@ class SessNet(Sequential[SessNetConfig]):
             profile = keras.layers.Dropout(self.config.dropout)(keras.layers.Dense(units, "relu")(profile))
         # The thesis's 64 outputs are read as a projection, which is scored against the item embeddings.
         return keras.layers.Dense(self.config.width, use_bias=False)(keras.layers.Dense(64)(profile))
+
+    def _take_embeddings(self) -> None:
+        self.encoder.get_layer(self.table.name).set_weights(self.first.table.get_weights())
 
     def _maximum(self, items: Tensor) -> Tensor:
         largest = ops.max(ops.where(ops.expand_dims(items > 0, -1), self.embed(items, dropout=False), VERY_LOW), axis=1)

@@ -48,8 +48,8 @@ def has_both_tasks(name: str) -> bool:
 def find_model(name: str, home: Workspace | None, task: str | None = None) -> ModelType:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # with it, a score's last digits depend on its batch
-    # LightGBM's threads would spin while they wait for each other, which takes ten times as long on a busy machine.
-    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    # LightGBM's threads spin a hundred times as long by default, which makes training ten times slower on busy cores.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     name += FOR_LISTS if task == "reranking" and has_both_tasks(name) else ""
     installed = _installed().select(name=name)
     if file := own_files(home).get(name):  # before an installed one, so that a new built-in takes no one's name

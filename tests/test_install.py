@@ -46,6 +46,7 @@ def test_an_installed_package_runs_the_main_job(clone, source, tmp_path):
 
     shown = run(python.parent / "sessrec", "demo", cwd=tmp_path).stdout
     assert re.search(r"MRR against pos: \+.*better", shown)
+    assert "Confusion matrix" in (tmp_path / "sessrec-demo" / "report.html").read_text()
     simulate(5, seed=3)[0].assign(reference="").to_csv(tmp_path / "new.csv", index=False)
     run(python.parent / "sessrec", "predict", "../new.csv", "-o", "../out.csv", cwd=tmp_path / "sessrec-demo")
     assert pd.read_csv(tmp_path / "out.csv")["session_id"].nunique() == 5
@@ -63,16 +64,28 @@ def test_the_shipped_log_is_the_simulators():
         assert shipped.equals(frame.astype(str))
 
 
-def test_the_tutorial(tmp_path):
+def follow(page, folder, **environment):
     """Shell blocks are run and diffs are applied, in order."""
     script = ["set -e"]
-    for kind, block in re.findall(r"```(sh|diff)\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.DOTALL):
+    for kind, block in re.findall(r"```(sh|diff)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL):
         script.append(block if kind == "sh" else f"git apply --unidiff-zero <<'END'\n{block}END")
-    path = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    environment["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
-        ["bash", "-c", "\n".join(script)], cwd=tmp_path, env=os.environ | path, capture_output=True, text=True
+        ["bash", "-c", "\n".join(script)], cwd=folder, env=os.environ | environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def test_the_plug_in_tutorial(workspace, tmp_path):
+    """The package is installed beside the environment, and not into it."""
+    done = follow("plug-ins.md", workspace, PIP_TARGET=str(tmp_path / "site"), PYTHONPATH=str(tmp_path / "site"))
+    assert re.search(r"MRR against pos: \+.*better", done.stdout)
+    assert len((workspace / "my-models" / "linear.py").read_text().splitlines()) < 50
+
+
+def test_the_tutorial(tmp_path):
+    done = follow("tutorial.md", tmp_path)
     assert "LEAK      click changed: subsessions.seconds_to_click" in done.stdout
     assert pd.read_csv(tmp_path / "sessrec-demo" / "ranked.csv")["reasons"].str.contains("matches_filter").any()
 

@@ -73,10 +73,10 @@ def simulate(folder, method, budget, score, cases=100):
 
 @pytest.mark.parametrize("method", ["fast", "thesis"])
 def test_a_search_climbs(method, tmp_path):
-    budget = Budget(trials=40 if method == "fast" else 14, seconds=None, random_trials=8, top=(), reruns=0)
+    budget = Budget(trials=14, seconds=None, random_trials=8, top=(), reruns=0)
     search = simulate(tmp_path, method, budget, lambda trial: 1 - (trial.settings["feature_share"] - 0.9) ** 2)
     scores = [trial.score for trial in search.finished]
-    assert search.finished[8].phase == {"fast": "tpe", "thesis": "bayesian"}[method]
+    assert search.finished[8].phase == "bayesian"
     assert sum(scores[8:]) / len(scores[8:]) > sum(scores[:8]) / 8
     assert search.best[0][0]["feature_share"] == pytest.approx(0.9, abs=0.05)
 
@@ -162,7 +162,7 @@ def test_a_hopeless_trial_stops_on_its_sample(tmp_path):
         tmp_path, subject, cube, Budget(trials=20, seconds=None, random_trials=20, top=(), reruns=0), 90_000
     )
     while trial := search.ask():
-        search.tell(attempt(job, trainer, trial))
+        search.tell(attempt(job, trainer, trial).model_copy(update={"seconds": 60}))
     assert shares[:3] == [1 / 9, 1 / 3, 1]
     stopped = [trial for trial in search.finished if trial.state == "stopped"]
     assert shares.count(1) == 20 - len(stopped) < 20

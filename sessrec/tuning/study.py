@@ -33,7 +33,7 @@ class Budget(BaseModel, frozen=True):
 
     trials: PositiveInt | None = 30  # before the top phase
     seconds: PositiveFloat | None = None
-    random_trials: NonNegativeInt = 8
+    random_trials: NonNegativeInt = 4
     top: tuple[NonNegativeInt, ...] = (3,)
     reruns: NonNegativeInt = 2
 
@@ -42,7 +42,7 @@ class Trial(BaseModel):
     """A proposal, and once `state` is no longer running, its result. Scores are validation MRR."""
 
     number: int
-    phase: Literal["default", "nearby", "tpe", "random", "bayesian", "top"]
+    phase: Literal["default", "nearby", "random", "bayesian", "top"]
     settings: dict[str, Any]
     seed: int
     bars: list[tuple[float, float]] = []  # shares of the cases to try first, and the score needed to go on

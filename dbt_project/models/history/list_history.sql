@@ -6,4 +6,4 @@ select
     known_at,
     item_keys
 from {{ ref('stg_lists') }}
-where origin = 'log' and not is_past_cap
+where {{ feeds_history() }}

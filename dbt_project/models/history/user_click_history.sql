@@ -5,7 +5,7 @@ with clicks as (
         {{ surrogate_key(['clicked_item_id']) }} as item_key,
         clicked_at as known_at
     from {{ ref('int_cases') }}
-    where origin = 'log' and not is_past_cap and user_key is not null and clicked_item_id is not null
+    where {{ feeds_history() }} and user_key is not null and clicked_item_id is not null
 )
 
 select

@@ -4,7 +4,7 @@ with events as (
         *,
         -- The first list to be shown after the event, counted within its session.
         lists_so_far + 1 as next_list_number,
-        origin = 'log' and not is_past_cap as feeds_history,
+        {{ feeds_history() }} as feeds_history,
         -- The user stays with an item until the next event, so that event is the one to tell for how long.
         {{ microseconds_between('previous_time', 'event_time') }} as elapsed_us
     from {{ ref('stg_events') }}

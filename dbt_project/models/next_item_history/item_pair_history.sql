@@ -8,7 +8,7 @@ with events as (
         event_time as known_at,
         [lag(item_key, 1) over in_order, lag(item_key, 2) over in_order, lag(item_key, 3) over in_order] as earlier_keys
     from {{ ref('stg_events') }}
-    where item_key is not null and origin = 'log' and not is_past_cap
+    where item_key is not null and {{ feeds_history() }}
     window in_order as (partition by session_key order by event_order)
 ),
 

@@ -8,6 +8,6 @@ select
     lag(event_time, 10000) over in_order as time_10k_ago,
     lag(event_time, 100000) over in_order as time_100k_ago
 from {{ ref('stg_events') }}
-where item_key is not null and origin = 'log' and not is_past_cap
+where item_key is not null and {{ feeds_history() }}
 window in_order as (order by event_time)
 qualify event_time is distinct from lead(event_time) over in_order

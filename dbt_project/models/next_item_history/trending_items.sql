@@ -7,7 +7,7 @@ with events as (
         event_time,
         (rank() over (order by event_time) - 1) // 1000 as block
     from {{ ref('stg_events') }}
-    where item_key is not null and origin = 'log' and not is_past_cap
+    where item_key is not null and {{ feeds_history() }}
 ),
 
 counted as (

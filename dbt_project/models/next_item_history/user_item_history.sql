@@ -10,4 +10,4 @@ select
     count(*) over (partition by user_key order by event_time) as user_events,
     cast(count(*) over (partition by user_key, item_key order by event_time) as integer) as touches
 from {{ ref('int_item_events') }}
-where user_key is not null and origin = 'log' and not is_past_cap
+where user_key is not null and {{ feeds_history() }}
