@@ -24,12 +24,14 @@ OPINIONS: tuple[str, ...] = (
     "training_count",
 )
 OPINIONS += ("neighbour_votes", "votes_to_best")
+OWN_ITEMS = 20
 TREES = TreeSettings(rounds=200, patience=15, learning_rate=0.2, leaves=31, random_splits=False, feature_share=0.7)
 
 
 class TwoStageConfig(PooledConfig, frozen=True):
     retrieved: PositiveInt = 50  # by the network; neighbours, the session and trends add to them
     neighbour_items: PositiveInt = 20
+    own_steps: PositiveInt = 200  # the latest events, whose latest distinct items are candidates
     ranker_cases: PositiveInt = 32_000  # at most
     without: Names = ()  # SQL features or groups to leave out
 
@@ -122,7 +124,7 @@ class TwoStage(Recommender[TwoStageConfig]):
         logits, votes = self.network.logits(queries), self.neighbours.votes(prefixes)
         by_network = wanted.best(prefixes, logits, max(self.config.retrieved, wanted.top))
         by_votes = top_of_sparse(votes, self.config.neighbour_items)
-        own = prefixes.recent(10)
+        own = _latest_distinct(prefixes.recent(min(self.config.own_steps, prefixes.lengths.max())))
         items = np.sort(np.hstack([by_network.items, by_votes.items, own, trending]), axis=1)
         items[:, 1:] *= items[:, 1:] != items[:, :-1]
         items *= ~wanted.forbids(prefixes, items)
@@ -145,3 +147,11 @@ class TwoStage(Recommender[TwoStageConfig]):
             vote / (np.maximum(by_votes.scores[:, :1], 0) + 1e-9),
         ]
         return items, np.stack(opinions, axis=2, dtype=np.float32)
+
+
+def _latest_distinct(recent: Codes) -> Codes:
+    """(cases, OWN_ITEMS), the latest first. Twenty swipes through one gallery must not crowd out the items before."""
+    is_again = np.tril(recent[:, :, None] == recent[:, None, :], -1).any(axis=2)
+    order = np.argsort(is_again, axis=1, kind="stable")[:, :OWN_ITEMS]
+    distinct = np.take_along_axis(recent * ~is_again, order, axis=1)
+    return np.pad(distinct, [(0, 0), (0, OWN_ITEMS - distinct.shape[1])])

@@ -20,7 +20,7 @@ from sessrec.registry import ModelType, find_model, make_config
 from sessrec.workspace import Workspace
 
 log = logging.getLogger("sessrec")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 E = TypeVar("E", bound=BaseModel)
 _LINEAGE = TypeAdapter(Lineage)
 
@@ -146,6 +146,8 @@ def read_run(file: Path, home: Workspace) -> Run:
         stored = json.loads(file.read_bytes())
         if stored["format_version"] > FORMAT_VERSION:
             raise SessrecError(f"{file.parent} was made by a later sessrec. Upgrade to open it.")
+        if stored["format_version"] == 1 and stored["model"] == "two-stage":
+            stored["config"]["own_steps"] = 10  # what it was before it became a setting
         return Run(**stored, folder=file.parent, home=home)
     except (ValueError, KeyError, TypeError, ValidationError) as error:
         raise SessrecError(f"{file} is damaged. Restore it, or delete its folder.") from error

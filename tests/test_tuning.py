@@ -192,7 +192,11 @@ def test_the_test_labels_play_no_part(store, simulated, tmp_path_factory, model)
 def test_two_workers_share_a_study_on_loopback(hill):
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = {"KERASTUNER_ORACLE_IP": "127.0.0.1", "KERASTUNER_ORACLE_PORT": str(free.getsockname()[1])}
-    edit(hill / "models_py/hill.py", 'print("noise on standard output")', "time.sleep(0.6)")
+    both = (
+        "open(f'{os.getpid()}.pid', 'w')\n        while sum(name.endswith('.pid') for name in os.listdir()) < 2: "
+        "time.sleep(0.1)"
+    )
+    edit(hill / "models_py/hill.py", 'print("noise on standard output")', both)
     command = [BIN / "sessrec", "tune", "--model", "hill", "--trials", "12", "--top", "2", "--reruns", "1"]
     processes = [
         subprocess.Popen(

@@ -67,7 +67,12 @@ def curves(runs: Sequence[Run]) -> list[Block]:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
     return [
-        plot(f"{name.replace('_', ' ').capitalize()} by {unit}: {', '.join(by_run)}", partial(draw, by_run), unit, name)
+        plot(
+            f"{name.replace('_', ' ').capitalize()} by {unit}, of {', '.join(by_run)}",
+            partial(draw, by_run),
+            unit,
+            name,
+        )
         for (unit, name), by_run in lines.items()
     ]
 

@@ -75,7 +75,9 @@ def _by_position(cases: pd.DataFrame) -> list[Block]:
 
     def draw(axes: Axes) -> None:
         shares, end = counts / np.maximum(support, 1)[:, None], size + 0.5
-        axes.figure.colorbar(axes.imshow(shares, cmap="Blues", extent=(0.5, end, end, 0.5)), label="share of the row")
+        axes.figure.colorbar(
+            axes.imshow(shares, cmap="Blues", aspect="auto", extent=(0.5, end, end, 0.5)), label="share of the row"
+        )
 
     halves = [half for half in (table[:13], table[13:]) if len(half)]
     return [

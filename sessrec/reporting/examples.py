@@ -25,7 +25,8 @@ def _list(db: Connection, ranked: str, label: str, condition: str) -> list[Block
         select subsession_key, session_id, step, position, rank, total_steps
         from _outcomes inner join int_cases using (subsession_key)
         where {condition}
-        order by if(rank = 1, position > 1, rank > position) desc, total_steps between 3 and {ROWS} desc, 1 limit {EACH}
+        order by if(rank = 1, position > 1, rank > position + 3) desc, total_steps between 3 and {ROWS} desc,
+        1 limit {EACH}
     """).fetchall()
     found = []
     for key, session, step, position, rank, steps in cases:

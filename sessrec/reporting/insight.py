@@ -52,7 +52,9 @@ def _of_reranker(run: Run, snapshot: Snapshot) -> list[Block]:
 
     def draw(axes: Any) -> None:
         end = len(matrix) + 0.5
-        axes.figure.colorbar(axes.imshow(matrix, cmap="Blues", extent=(0.5, end, end, 0.5)), label="mean weight")
+        axes.figure.colorbar(
+            axes.imshow(matrix, cmap="Blues", aspect="auto", extent=(0.5, end, end, 0.5)), label="mean weight"
+        )
 
     blocks.append(plot("Attention by step", draw, "step, oldest first", "steps in the case"))
     if has_actions:

@@ -50,8 +50,8 @@ def plot(caption: str, draw: Callable[[Axes], object], x: str = "", y: str = "",
         axes = figure.subplots()
         draw(axes)
         axes.set(xlabel=x, ylabel=y)
-        if len(axes.get_legend_handles_labels()[1]) > 1:
-            axes.legend()
+        if (labels := len(axes.get_legend_handles_labels()[1])) > 1:
+            axes.legend(**{"loc": "upper left", "bbox_to_anchor": (1, 1)} if labels > 3 else {})
         figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
     return Block(caption, f"data:image/svg+xml;base64,{b64encode(svg.getvalue()).decode()}")
 
