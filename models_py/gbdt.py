@@ -7,7 +7,7 @@ from pydantic import PositiveInt
 
 from models_py import Batch, Cases, Config, Feature, Reranker
 from models_py.core.data import Floats, Mask, Part, softmax
-from models_py.core.trees import Lists, TreeSettings, grow, load_trees, save_trees
+from models_py.core.trees import Lists, TreeSettings, grow, load_trees, raw_scores, save_trees
 
 
 class GbdtConfig(TreeSettings, Config, frozen=True):
@@ -32,7 +32,7 @@ class Gbdt(Reranker[GbdtConfig]):
     def score(self, batch: Batch) -> Floats:
         shown = batch.candidates.mask
         scores = np.zeros(shown.shape, np.float32)
-        scores[shown] = self.trees.predict(self._rows(batch, shown))
+        scores[shown] = raw_scores(self.trees, self._rows(batch, shown))
         return softmax(scores, shown)
 
     def explain(self, batch: Batch) -> dict[str, Floats]:

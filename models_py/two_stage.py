@@ -9,7 +9,7 @@ from models_py import Examples, Prefixes, Recommender
 from models_py.core.data import Codes, Floats, softmax
 from models_py.core.recommender import CELLS, Ranked, Wanted, top, top_of_sparse
 from models_py.core.reranker import Names
-from models_py.core.trees import Lists, TreeSettings, grow, load_trees, save_trees
+from models_py.core.trees import Lists, TreeSettings, grow, load_trees, raw_scores, save_trees
 from models_py.pooled import Pooled, PooledConfig
 from models_py.v_sknn import VSknn, VSknnConfig
 
@@ -75,7 +75,7 @@ class TwoStage(Recommender[TwoStageConfig]):
             items, rows = self._candidates(part, wanted)
             is_item = items > 0
             scores = np.zeros(items.shape, np.float32)
-            scores[is_item] = self.trees.predict(rows[is_item])
+            scores[is_item] = raw_scores(self.trees, rows[is_item])
             is_item[:, 0] |= ~is_item.any(axis=1)
             ranked.append(top(np.where(items > 0, softmax(scores, is_item), -np.inf), wanted.top, items))
         return Ranked(*map(np.concatenate, zip(*ranked, strict=True)))

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from sessrec.serving.requests import Recommend, Rerank
 from sessrec.serving.service import Result, Service
 
-BATCH_ROWS = 8000  # events and slots: about 150 usual requests
+LANES = 2  # batches at once. DuckDB and LightGBM let go of the GIL, and the rest would not feed more.
+BATCH_ROWS = 4000  # events and slots: about a hundred usual requests
 MOST_WAITING = 256
 LONGEST_WAIT_SECONDS = 1.0
 
@@ -31,8 +32,8 @@ class Queue:
     def __init__(self, service: Callable[[], Service], on_batch: Callable[[int], None]) -> None:
         self._service, self._on_batch = service, on_batch
         self._waiting: deque[_Waiting] = deque()
-        self._thread = ThreadPoolExecutor(1)
-        self._worker: asyncio.Task[None] | None = None
+        self._threads = ThreadPoolExecutor(LANES)
+        self._workers: list[asyncio.Task[None]] = []
 
     def require_room(self) -> None:
         waiting = self._waiting
@@ -44,8 +45,9 @@ class Queue:
         self.require_room()
         reply = asyncio.get_running_loop().create_future()
         self._waiting.append(_Waiting(request, time.monotonic(), reply))
-        if self._worker is None or self._worker.done():
-            self._worker = asyncio.create_task(self._work())
+        self._workers = [worker for worker in self._workers if not worker.done()]
+        if len(self._workers) < LANES:
+            self._workers.append(asyncio.create_task(self._work()))
         result: tuple[str, Result] = await reply
         return result
 
@@ -55,7 +57,7 @@ class Queue:
             batch = self._take()
             self._on_batch(len(batch))
             try:
-                asked = self._thread.submit(service.answer, [each.request for each in batch])
+                asked = self._threads.submit(service.answer, [each.request for each in batch])
                 results = await asyncio.wrap_future(asked)
             except Exception as error:  # no one may be left waiting
                 results = [error] * len(batch)

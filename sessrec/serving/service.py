@@ -1,9 +1,9 @@
 """A loaded run, which answers requests."""
 
 import json
-import threading
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from queue import SimpleQueue
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from sessrec.errors import SessrecError
 from sessrec.run import Run, read_run
-from sessrec.serving.answering import Answer, FaultyRequestsError
+from sessrec.serving.answering import Answer, Answerer, FaultyRequestsError
 from sessrec.serving.bundle import ANSWERERS, Manifest, export, is_bundle
 from sessrec.serving.engine import Engine
 from sessrec.serving.requests import Asked, Recommend, RequestError, Rerank, Rows
@@ -30,15 +30,19 @@ def load(run: str | Path | Run, *, workspace: Location = None) -> "Service":
 
 
 class Service:
-    def __init__(self, bundle: Path, scratch: TemporaryDirectory[str] | None = None) -> None:
-        """`scratch` is kept for as long as the service is."""
-        self._scratch, self._lock = scratch, threading.Lock()
+    def __init__(self, bundle: Path, scratch: TemporaryDirectory[str] | None = None, lanes: int = 1) -> None:
+        """`scratch` is kept for as long as the service is. Each of the `lanes` answers one batch at a time."""
+        self._scratch = scratch
+        self._idle: SimpleQueue[Answerer] = SimpleQueue()
         try:
             self.manifest = manifest = Manifest.read(bundle)
             self.run = read_run(bundle / "run" / "run.json", Workspace(bundle))
-            engines = {name: Engine(statement, bundle / "history") for name, statement in manifest.statements.items()}
-            self.answerer = ANSWERERS[self.run.task](self.run, Rows(manifest.settings), engines, manifest.popular)
-            self._one(self.answerer.request_type, self.example())  # compiles the model, and shows that it works
+            for _ in range(lanes):
+                engines = {name: Engine(each, bundle / "history") for name, each in manifest.statements.items()}
+                self.answerer = ANSWERERS[self.run.task](self.run, Rows(manifest.settings), engines, manifest.popular)
+                self._idle.put(self.answerer)
+            for _ in range(lanes):  # compiles each lane's model, and shows that it works
+                self._one(self.answerer.request_type, self.example())
         except SessrecError:
             raise
         except Exception as error:
@@ -94,9 +98,12 @@ class Service:
             rounds += [{}] if len(others) == len(rounds) else []
             rounds[len(others)][number] = asked
             others.append(number)
-        with self._lock:
+        lane = self._idle.get()
+        try:
             for batch in rounds:
-                results |= self._apart(batch)
+                results |= _apart(lane, batch)
+        finally:
+            self._idle.put(lane)
         return [results[twins.get(number, number)] for number in range(len(requests))]
 
     def example(self) -> dict[str, Any]:
@@ -110,22 +117,6 @@ class Service:
         asked: dict[str, Any] = {"items": items} if self.answerer.request_type is Rerank else {"top": 10}
         return {"events": events if has_events else []} | asked
 
-    def _apart(self, batch: dict[int, Asked]) -> dict[int, Result]:
-        """Whatever one request breaks, the others are answered."""
-        numbers = list(batch)
-        if not batch:
-            return {}
-        try:
-            return dict(zip(numbers, self.answerer.answer(list(batch.values())), strict=True))
-        except FaultyRequestsError as error:
-            faults: dict[int, Result] = {numbers[place]: fault for place, fault in error.faults.items()}
-            return faults | self._apart({number: batch[number] for number in numbers if number not in faults})
-        except Exception as error:
-            if len(batch) == 1:
-                return {numbers[0]: RequestError("events", str(error)) if isinstance(error, SessrecError) else error}
-        halves = numbers[::2], numbers[1::2]
-        return {key: each for half in halves for key, each in self._apart({key: batch[key] for key in half}).items()}
-
     def _one(self, kind: type[Rerank | Recommend], fields: Mapping[str, object]) -> pd.DataFrame:
         try:
             [result] = self.answer([kind.model_validate(fields)])
@@ -138,6 +129,23 @@ class Service:
         )
         frame.attrs["run"] = self.run.id
         return frame
+
+
+def _apart(lane: Answerer, batch: dict[int, Asked]) -> dict[int, Result]:
+    """Whatever one request breaks, the others are answered."""
+    numbers = list(batch)
+    if not batch:
+        return {}
+    try:
+        return dict(zip(numbers, lane.answer(list(batch.values())), strict=True))
+    except FaultyRequestsError as error:
+        faults: dict[int, Result] = {numbers[place]: fault for place, fault in error.faults.items()}
+        return faults | _apart(lane, {number: batch[number] for number in numbers if number not in faults})
+    except Exception as error:
+        if len(batch) == 1:
+            return {numbers[0]: RequestError("events", str(error)) if isinstance(error, SessrecError) else error}
+    halves = numbers[::2], numbers[1::2]
+    return {key: each for half in halves for key, each in _apart(lane, {key: batch[key] for key in half}).items()}
 
 
 def _records(frame: pd.DataFrame | None) -> Any:

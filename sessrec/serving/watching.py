@@ -12,6 +12,7 @@ from sessrec.database import connect, scratch_folder
 from sessrec.errors import SessrecError
 from sessrec.run import find_run
 from sessrec.serving.bundle import MANIFEST, is_bundle, write_bundle
+from sessrec.serving.queueing import LANES
 from sessrec.serving.service import Service
 from sessrec.workspace import Location, Workspace
 
@@ -55,14 +56,14 @@ class Watcher:
 
     def _load(self, state: tuple[str, object]) -> Service:
         if self._home is None:
-            return Service(Path(self._wanted).resolve())
+            return Service(Path(self._wanted).resolve(), lanes=LANES)
         # In a process of its own, so that its memory goes back to the system.
         scratch = TemporaryDirectory(prefix="sessrec-")
         command = [sys.executable, "-P", "-m", __name__, str(self._home.root), state[0], scratch.name]
         if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
             raise SessrecError(done.stderr.strip() or "The snapshot was stopped. Is the memory full?")
         print(done.stderr, end="", file=sys.stderr)
-        return Service(Path(scratch.name), scratch)
+        return Service(Path(scratch.name), scratch, LANES)
 
 
 def _database_files(home: Workspace) -> list[Path]:
