@@ -63,7 +63,7 @@ class Run(BaseModel):
     def headline(self) -> str:
         return "mrr" if self.task == "reranking" else "mrr@20"
 
-    @property
+    @cached_property
     def kind(self) -> ModelType:
         return find_model(self.model, self.home, self.task)
 

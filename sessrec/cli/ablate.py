@@ -22,12 +22,13 @@ def command(
     if as_json:
         click.echo(result.to_json(orient="index"))
         return
-    shown = result[["change"]].copy()
+    shown = result[[]].copy()
     for name in (name for name in result.columns if f"{name}_margin" in result.columns):
         margins = result[f"{name}_margin"].map("±{:.3f}".format, na_action="ignore").fillna("")
         shown[name] = result[name].map("{:.3f}".format) + margins
     bounds = result[["delta_percent", "delta_low", "delta_high"]].itertuples(index=False)
-    shown.insert(2, "delta_percent", ["-", *["{:+.1f} ({:+.1f}, {:+.1f})".format(*row) for row in bounds][1:]])
-    shown.insert(3, "verdict", result["verdict"])
-    echo(shown.rename_axis(None).to_string())
+    shown.insert(1, "delta_percent", ["-", *["{:+.1f} ({:+.1f}, {:+.1f})".format(*row) for row in bounds][1:]])
+    shown.insert(2, "verdict", result["verdict"])
+    echo(shown.rename_axis(None).to_string() + "\n")
+    echo("\n".join(f"{name}: {change}" for name, change in result["change"][1:].items()))
     echo(f"\nTest cases, and 95% intervals: ± over {seeds} seeds, and for delta over seeds and sessions together.")
