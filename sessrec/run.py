@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter
 
 from models_py.core.model import Model
 from sessrec.errors import SessrecError
@@ -73,10 +73,12 @@ class Run(BaseModel):
 
     @cached_property
     def lineage(self) -> Lineage:
-        return _LINEAGE.validate_json((self.folder / "sql.json").read_bytes())
+        with _reading(self.folder / "sql.json") as content:
+            return _LINEAGE.validate_json(content)
 
     def encoders(self, kind: type[E]) -> E:
-        return kind.model_validate_json((self.folder / "encoders.json").read_bytes())
+        with _reading(self.folder / "encoders.json") as content:
+            return kind.model_validate_json(content)
 
     @cached_property
     def members(self) -> list["Run"]:
@@ -142,12 +144,18 @@ def find_run(home: Workspace, wanted: "str | Run | None", quietly: bool = False)
 
 
 def read_run(file: Path, home: Workspace) -> Run:
-    try:
-        stored = json.loads(file.read_bytes())
+    with _reading(file) as content:
+        stored = json.loads(content)
         if stored["format_version"] > FORMAT_VERSION:
             raise SessrecError(f"{file.parent} was made by a later sessrec. Upgrade to open it.")
         if stored["format_version"] == 1 and stored["model"] == "two-stage":
             stored["config"]["own_steps"] = 10  # what it was before it became a setting
         return Run(**stored, folder=file.parent, home=home)
-    except (ValueError, KeyError, TypeError, ValidationError) as error:
+
+
+@contextmanager
+def _reading(file: Path) -> Iterator[bytes]:
+    try:
+        yield file.read_bytes()
+    except (ValueError, KeyError, TypeError) as error:
         raise SessrecError(f"{file} is damaged. Restore it, or delete its folder.") from error

@@ -5,12 +5,14 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import pandas as pd
 import pytest
 
 import sessrec
+from sessrec.building import run_dbt
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"
@@ -29,8 +31,9 @@ def run(*command, cwd, ok=True, **options):
 
 
 def built(folder, log, **options):
-    sessrec.init(folder, log, **options)
-    sessrec.build(folder)
+    """`init`, with its one call of dbt widened to every model, as a second call would take as long again."""
+    with patch("sessrec.creation.run_dbt", lambda home, database, *_, level: run_dbt(home, database, level=level)):
+        sessrec.init(folder, log, **options)
     return folder
 
 

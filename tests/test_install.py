@@ -64,9 +64,9 @@ def test_the_shipped_log_is_the_simulators():
         assert shipped.equals(frame.astype(str))
 
 
-def follow(page, folder, **environment):
+def follow(page, folder, prelude="", **environment):
     """Shell blocks are run and diffs are applied, in order."""
-    script = ["set -e"]
+    script = ["set -e", prelude]
     for kind, block in re.findall(r"```(sh|diff)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL):
         script.append(block if kind == "sh" else f"git apply --unidiff-zero <<'END'\n{block}END")
     environment["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
@@ -79,7 +79,8 @@ def follow(page, folder, **environment):
 
 def test_the_plug_in_tutorial(workspace, tmp_path):
     """The package is installed beside the environment, and not into it."""
-    done = follow("plug-ins.md", workspace, PIP_TARGET=str(tmp_path / "site"), PYTHONPATH=str(tmp_path / "site"))
+    pip = 'pip() { command pip "$@" --target "$PYTHONPATH"; }'
+    done = follow("plug-ins.md", workspace, pip, PYTHONPATH=str(tmp_path / "site"))
     assert re.search(r"MRR against pos: \+.*better", done.stdout)
     assert len((workspace / "my-models" / "linear.py").read_text().splitlines()) < 50
 

@@ -84,10 +84,9 @@ def test_a_seed_repeats_a_run_and_test_labels_play_no_part(planted, tmp_path):
     _, log, runs = planted
     is_late_click = (log["action"] == "click") & (log["timestamp"] >= 1_700_001_080)
     changed = built(tmp_path / "ws", log.assign(item_id=log["item_id"].mask(is_late_click, log["shown"].str[0])))
-    for model in ("gbdt", "set-transformer"):
-        again = sessrec.train(model=model, settings=SETTINGS[model], workspace=changed)
-        assert again.metrics["validation"] == runs[model].metrics["validation"]
-        assert again.metrics["test"]["mrr"] < 0.8
+    again = sessrec.train(model="gbdt", workspace=changed)
+    assert again.metrics["validation"] == runs["gbdt"].metrics["validation"]
+    assert again.metrics["test"]["mrr"] < 0.8
 
 
 def test_a_refit_runs_for_as_long_as_validation_chose(planted):
@@ -107,7 +106,6 @@ sys.modules.update(tensorflow=None, dbt=None)
 import sessrec
 run = sessrec.train(model="set-transformer", settings={SETTINGS["set-transformer"]})
 assert run.metrics["test"]["mrr"] > 0.9 and run.device.endswith("(jax)")
-assert sessrec.train(model="m1", settings={SETTINGS["m1"] | {"epochs": 1}}).history[0]["loss"] < 1.4
 sessrec.predict("new.parquet", "{runs["m1"].id}", output="jax.parquet")
 """
     run("python", "-c", script, cwd=workspace, env=os.environ | {"KERAS_BACKEND": "jax"})

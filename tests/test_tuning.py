@@ -130,7 +130,7 @@ def test_a_killed_study_resumes_as_if_never_stopped(hill):
     from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
     events = EventAccumulator(str(hill / "studies/hill/tensorboard/00000")).Reload()
-    assert events.Tensors("validation_mrr")[0].tensor_proto.tensor_content
+    assert events.Tensors("validation_mrr")[0].tensor_proto.float_val == pytest.approx([resumed.trials["score"][0]])
     assert "hparams" in events.ActivePlugins()
 
     with pytest.raises(SessrecError, match="the search space changed"):

@@ -15,6 +15,8 @@ VERY_LOW = -1e9
 
 # A recurrent layer uses the mask that it is given, and then warns that it does not pass it on.
 warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask attached", module="keras")
+# TensorFlow's, for a large catalogue, whose dense gradient is meant.
+warnings.filterwarnings("ignore", "Converting sparse IndexedSlices")
 
 
 def listwise_loss(target: Tensor, logits: Tensor) -> Tensor:
