@@ -11,6 +11,9 @@ flags:
   # The schema describes columns that only some logs have, and dbt would warn of each that is absent.
   warn_error_options: {silence: [JinjaLogWarning]}
 
+on-run-start: "{{ mark_spark_build() }}"
+on-run-end: "{{ mark_spark_build(results) }}"
+
 models:
   sessrec:
     +persist_docs: {relation: true, columns: true}
@@ -19,10 +22,10 @@ models:
     intermediate: {+tags: session}
     relative: {+tags: session}
     marts: {+tags: session}
-    exploration: {+tags: history}
+    exploration: {+tags: history, +enabled: "{{ target.type == 'duckdb' }}"}
     next_item_history: {+tags: history}
     next_item: {+tags: session}
-    history: {+tags: history, +materialized: table}
+    history: {+tags: history, +materialized: stored}
 
 vars:
   # Features

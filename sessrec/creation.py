@@ -9,8 +9,9 @@ from typing import Any
 import pandas as pd
 
 from sessrec import project_file
-from sessrec.building import profile, run_dbt
+from sessrec.building import profile
 from sessrec.database import Connection, connect
+from sessrec.dbt_runs import run_dbt
 from sessrec.errors import SessrecError
 from sessrec.logs.mapping import map_items, map_log
 from sessrec.logs.roles import Named, check_roles
@@ -64,7 +65,7 @@ def init(
         shutil.copytree(TEMPLATE / "dbt_project", root / "dbt_project", copy_function=shutil.copyfile)
         log.info("%s\nReading the log.", _describe(mapping, found | chosen))
         home = Workspace(root)
-        run_dbt(home, home.database, "--select", "+log_profile", level=logging.DEBUG)
+        run_dbt(root, home.database, "--select", "+log_profile", level=logging.DEBUG)
         return profile(home)
     except BaseException:
         for path in made:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from sessrec.database import Connection, connect
+from sessrec.dbt_runs import take_spark_build
 from sessrec.errors import SessrecError
 
 Location: TypeAlias = "str | Path | Workspace | None"
@@ -44,6 +45,7 @@ class Workspace:
         return self.root / "studies"
 
     def connect(self, *, write: bool = False) -> AbstractContextManager[Connection]:
+        take_spark_build(self.database)
         if not self.database.exists():
             raise SessrecError(f"{self.root} has no tables yet. Build them with: dbt run")
         return connect(self.database, write=write)

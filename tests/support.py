@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import sessrec
-from sessrec.building import run_dbt
+from sessrec.dbt_runs import run_dbt
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"
@@ -32,7 +32,7 @@ def run(*command, cwd, ok=True, **options):
 
 def built(folder, log, **options):
     """`init`, with its one call of dbt widened to every model, as a second call would take as long again."""
-    with patch("sessrec.creation.run_dbt", lambda home, database, *_, level: run_dbt(home, database, level=level)):
+    with patch("sessrec.creation.run_dbt", lambda root, database, *_, level: run_dbt(root, database, level=level)):
         sessrec.init(folder, log, **options)
     return folder
 

@@ -12,15 +12,15 @@
 
 {# A left join to the nearest row of `right` that meets the inequality. #}
 {% macro join_latest(left, right, keys, inequality) -%}
-    {{ adapter.dispatch('join_latest')(left, right, keys, inequality) }}
+    {%- set pairs = {} -%}
+    {%- for key in keys %}{% do pairs.update([(key, key) if key is string else key]) %}{% endfor -%}
+    {{ adapter.dispatch('join_latest')(left, right, pairs, inequality) }}
 {%- endmacro %}
 
 
-{% macro duckdb__join_latest(left, right, keys, inequality) -%}
+{% macro duckdb__join_latest(left, right, pairs, inequality) -%}
     asof left join {{ right }} on
-        {%- for key in keys %}
-            {%- set own, other = (key, key) if key is string else key %} {{ left }}.{{ own }} = {{ right }}.{{ other }} and
-        {%- endfor %} {{ inequality }}
+        {%- for own, other in pairs.items() %} {{ left }}.{{ own }} = {{ right }}.{{ other }} and{% endfor %} {{ inequality }}
 {%- endmacro %}
 
 

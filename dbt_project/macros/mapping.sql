@@ -116,5 +116,17 @@
 
 {# A log with shown lists is mostly for re-ranking, so there the next-item models wait until they are read. #}
 {% macro next_item_storage() %}
-    {{ return('table' if layout() == 'no_lists' else 'view') }}
+    {{ return('stored' if layout() == 'no_lists' else 'view') }}
 {% endmacro %}
+
+
+{# A raw row's own columns. #}
+{% macro row_as_json(table) -%}
+    {{ adapter.dispatch('row_as_json')(table, '_file, _row_hash, _fault, _origin') }}
+{%- endmacro %}
+
+
+{# Where other rows stand in for the log, `rowid` is a real column. #}
+{% macro duckdb__row_as_json(table, others) -%}
+    cast(json_merge_patch(to_json(struct_pack(*columns({{ table }}.* exclude ({{ others }})))), '{"rowid": null}') as varchar)
+{%- endmacro %}

@@ -39,7 +39,7 @@
 {% macro from_epoch(number) -%}
     {%- set microseconds = {'seconds': 1e6, 'milliseconds': 1e3, 'microseconds': 1, 'nanoseconds': 1e-3} -%}
     {%- set unit = choice('time_unit', ['auto'] + microseconds | list) -%}
-    make_timestamp(try_cast(
+    make_timestamp(try_cast(round(
         {%- if unit == 'auto' %}
         case
             when {{ number }} between 30000 and 60000 then round(({{ number }} - 25569) * 864e5) * 1e3
@@ -49,7 +49,7 @@
             else {{ number }} / 1e3
         end
         {%- else %} {{ number }} * {{ microseconds[unit] }}{% endif %}
-    as bigint))
+    ) as bigint))
 {%- endmacro %}
 
 
@@ -84,7 +84,12 @@
 {# The second part of a two-part time, in microseconds: milliseconds, or a time of day. #}
 {% macro parse_time_offset(text) -%}
     coalesce(
-        try_cast(try_cast({{ text }} as double) * 1000 as bigint),
-        epoch_us({{ strptime_any("'1970 ' || " ~ text, ['%Y']) }})
+        try_cast(round(try_cast({{ text }} as double) * 1000) as bigint),
+        {{ adapter.dispatch('time_of_day')(text) }}
     )
+{%- endmacro %}
+
+
+{% macro duckdb__time_of_day(text) -%}
+    epoch_us({{ strptime_any("'1970 ' || " ~ text, ['%Y']) }})
 {%- endmacro %}

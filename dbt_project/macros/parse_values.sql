@@ -2,19 +2,21 @@
 
 {# In a list of ids an empty part is nothing. In a list of values it holds a slot's place: keep_empty. #}
 {% macro split_list(text, separator=none, keep_empty=false) -%}
-    {{ adapter.dispatch('split_list')(text, literal(separator or var('list_separator')), keep_empty) }}
+    {%- set separator = literal(separator or var('list_separator')) -%}
+    {%- set bracketed = adapter.dispatch('bracketed_list') -%}
+    {%- set parts = 'list_transform(string_split(trim(' ~ text ~ '), ' ~ separator ~ '), lambda part: trim(part))' -%}
+    case
+        when starts_with({{ text }}, '[') then {{ bracketed(text) }}
+        when {{ text }} != '' and not contains({{ text }}, ' ') and not ends_with({{ text }}, {{ separator }})
+            then string_split({{ text }}, {{ separator }})
+        when starts_with(trim({{ text }}), '[') then {{ bracketed('trim(' ~ text ~ ')') }}
+        when {{ text }} != '' then {{ parts if keep_empty else 'list_filter(' ~ parts ~ ", lambda part: part != '')" }}
+    end
 {%- endmacro %}
 
 
-{% macro duckdb__split_list(text, separator, keep_empty) -%}
-    {%- set parts = 'list_transform(string_split(trim(' ~ text ~ '), ' ~ separator ~ '), lambda part: trim(part))' -%}
-    case
-        when starts_with({{ text }}, '[') then try_cast({{ text }} as varchar[])
-        when {{ text }} != '' and not contains({{ text }}, ' ') and not ends_with({{ text }}, {{ separator }})
-            then string_split({{ text }}, {{ separator }})
-        when starts_with(trim({{ text }}), '[') then try_cast(trim({{ text }}) as varchar[])
-        when {{ text }} != '' then {{ parts if keep_empty else 'list_filter(' ~ parts ~ ", lambda part: part != '')" }}
-    end
+{% macro duckdb__bracketed_list(text) -%}
+    try_cast({{ text }} as varchar[])
 {%- endmacro %}
 
 
@@ -40,4 +42,16 @@
             else {{ with_point }}
         end
     )
+{%- endmacro %}
+
+
+{# In a select list: one row per entry of the first list, with its `place` and the other lists' entries there. #}
+{% macro unnest_together(lists, place) -%}
+    {{ adapter.dispatch('unnest_together')(lists, place) }}
+{%- endmacro %}
+
+
+{% macro duckdb__unnest_together(lists, place) -%}
+    {% for name, list in lists.items() %}unnest({{ list }}) as {{ name }}, {% endfor -%}
+    cast(generate_subscripts({{ lists.values() | first }}, 1) as smallint) as {{ place }}
 {%- endmacro %}

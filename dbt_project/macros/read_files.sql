@@ -1,15 +1,10 @@
 {#
     Reads a source: {path, format, options, fields}. Every column arrives as text, so that 007 stays
-    007 and a file's format cannot change a value. `sessrec predict` renders the duckdb__ macros with
-    plain Jinja, so they use nothing of dbt's.
+    007 and a file's format cannot change a value. `sessrec predict` renders these macros with
+    plain Jinja, so they use nothing of dbt's. Spark's reader is in spark/reading.sql.
 #}
 
 {% macro read_files(source) -%}
-    {{ adapter.dispatch('read_files')(source) }}
-{%- endmacro %}
-
-
-{% macro duckdb__read_files(source) -%}
     with file_rows as (
         select
             {%- for name, expression in (source.fields or {}).items() %}
@@ -43,14 +38,7 @@
 
 
 {# The reader sets aside lines that it cannot split. They join the table, to be counted and listed. #}
-{% macro keep_unreadable_lines(table, sources) -%}
-    {% if sources | selectattr('format', '==', 'csv') | list -%}
-        {{ adapter.dispatch('keep_unreadable_lines')(table) }}
-    {%- endif %}
-{%- endmacro %}
-
-
-{% macro duckdb__keep_unreadable_lines(table) -%}
+{% macro keep_unreadable_lines(table) -%}
     insert into {{ table }} by name
     select
         scans.file_path as _file,
@@ -68,15 +56,4 @@
     order by scans.file_path, errors.line;
     drop table reject_errors;
     drop table reject_scans
-{%- endmacro %}
-
-
-{# A row's place in a table that was loaded in file order. #}
-{% macro load_order(table_alias) -%}
-    {{ adapter.dispatch('load_order')(table_alias) }}
-{%- endmacro %}
-
-
-{% macro duckdb__load_order(table_alias) -%}
-    {{ table_alias }}.rowid
 {%- endmacro %}

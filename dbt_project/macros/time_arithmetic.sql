@@ -5,20 +5,10 @@
 
 {# Durations that get summed stay whole numbers, so that the order of a sum cannot change it. #}
 {% macro microseconds_between(earlier, later) -%}
-    {{ adapter.dispatch('microseconds_between')(earlier, later) }}
-{%- endmacro %}
-
-
-{% macro duckdb__microseconds_between(earlier, later) -%}
     (epoch_us({{ later }}) - epoch_us({{ earlier }}))
 {%- endmacro %}
 
 
 {% macro add_microseconds(time, microseconds) -%}
-    {{ adapter.dispatch('add_microseconds')(time, microseconds) }}
-{%- endmacro %}
-
-
-{% macro duckdb__add_microseconds(time, microseconds) -%}
     make_timestamp(epoch_us({{ time }}) + cast({{ microseconds }} as bigint))
 {%- endmacro %}

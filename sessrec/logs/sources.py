@@ -59,13 +59,13 @@ def describe(db: Connection, logs: Iterable[Log], frames_to: Path, encoding: str
 
 
 def select(sources: Sequence[Source]) -> str:
-    return " union all by name ".join(f"from ({_macros().duckdb__read_files(source)})" for source in sources)
+    return " union all by name ".join(f"from ({_macros().read_files(source)})" for source in sources)
 
 
 def load(db: Connection, sources: Sequence[Source], table: str) -> None:
     db.execute(f"create or replace temp table {table} as {select(sources)}")
     if any(source.format == "csv" for source in sources):
-        db.execute(_macros().duckdb__keep_unreadable_lines(table))
+        db.execute(_macros().keep_unreadable_lines(table))
 
 
 def own_columns(db: Connection, relation: str) -> list[str]:

@@ -3,7 +3,7 @@
 
 with named as (
     select
-        {{ load_order('log') }} as row_id,
+        log.rowid as row_id,
         {% for name, entry in var('item_attributes').items() %}
             {{ typed(raw_text(entry.column), entry) }} as {{ identifier(name) }},
         {% endfor %}

@@ -1,14 +1,11 @@
 -- Each item's running count of views. Rows with the same time have the same count.
 
-with views as (
+with increments as (
     select
+        unnest(item_keys) as item_key,
         known_at,
-        unnest(item_keys) as item_key
+        1 as views
     from {{ ref('list_history') }}
 )
 
-select
-    item_key,
-    known_at,
-    cast(count(*) over (partition by item_key order by known_at) as integer) as views
-from views
+{{ running_totals(['item_key'], {'views': 'integer'}) }}

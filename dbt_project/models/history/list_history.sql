@@ -1,4 +1,6 @@
 -- The shown lists that other sessions may learn from.
+{{ config(meta={'update': 'sessions'}) }}
+
 select
     list_key,
     session_key,

@@ -1,5 +1,5 @@
 -- The item files as text, under their own column names.
-{{ config(tags='raw', post_hook="{{ keep_unreadable_lines(this, var('item_files')) }}") }}
+{{ config(tags='raw') }}
 
 {% for source in var('item_files') %}
     select * from ({{ read_files(source) }})

@@ -8,7 +8,7 @@ items as (select * from {{ ref('stg_listed_items') }}),
 shared_lists as (
     select
         list_key,
-        list(distinct clicked_position) as clicked_positions
+        list(clicked_position) as clicked_positions
     from cases
     group by list_key
     having count(*) > 1

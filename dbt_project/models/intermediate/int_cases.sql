@@ -1,5 +1,5 @@
 -- One row per click on a shown list, with what its session had done when the list was shown.
-{{ config(materialized='table') }}
+{{ config(materialized='stored', meta={'update': 'sessions'}) }}
 {% set filters = var('context').get('filters', {}).get('type') == 'list' %}
 
 with lists as (select * from {{ ref('stg_lists') }}),

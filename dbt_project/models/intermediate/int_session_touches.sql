@@ -1,6 +1,6 @@
 -- For each listed item that the session has touched: its counters in this session, and how much of them
 -- the history already holds. Nine slots in ten were never touched, and have no row.
-{{ config(materialized='table') }}
+{{ config(materialized='stored', meta={'update': 'sessions'}) }}
 
 with lists as (select * from {{ ref('stg_lists') }}),
 

@@ -1,6 +1,6 @@
 -- For each listed item that the session has been shown before: how often, and how many of those views
 -- the history already holds. Other slots have no row.
-{{ config(materialized='table') }}
+{{ config(materialized='stored', meta={'update': 'sessions'}) }}
 
 with lists as (select * from {{ ref('stg_lists') }}),
 

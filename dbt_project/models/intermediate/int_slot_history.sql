@@ -1,6 +1,6 @@
 -- One row per slot of each clicked list, with its item's totals in the history as the list was shown.
 -- depends_on: {{ ref('stg_clicks') }}
-{{ config(materialized='table') }}
+{{ config(materialized='stored', meta={'update': 'sessions'}) }}
 
 with slots as (
     select slots.* from {{ ref('stg_slots') }} as slots

@@ -1,8 +1,11 @@
 -- One row per run of identical actions on one reference, with the time deltas of the thesis's Eq. 4.1.
-{{ config(materialized='table') }}
+{{ config(materialized='stored', meta={'update': 'sessions'}) }}
 
 with first_events as (
-    select * from {{ ref('stg_events') }}
+    select
+        *,
+        {{ microseconds_between('previous_time', 'event_time') }} as gap_us
+    from {{ ref('stg_events') }}
     -- Twenty swipes through one gallery are one signal, not twenty steps.
     -- A click stays apart: merged with the one before, it would give away its label.
     where is_click or has_list or not repeats_previous
@@ -20,10 +23,10 @@ steps as (
         cast(row_number() over in_order as integer) as step_number,
         -- The next step's first event knows where and when this one ended.
         lead(event_order) over in_order as next_event_order,
-        lead(event_order) over in_order - event_order as frequency,
+        next_event_order - event_order as frequency,
         lead(previous_time) over in_order as last_time,
         first_value(event_time) over in_order as session_start,
-        {{ microseconds_between('previous_time', 'event_time') }} as gap_us,
+        gap_us,
         {{ microseconds_between('lag(event_time) over in_order', 'event_time') }} as dwell_us,
         cast(coalesce(sum(gap_us) over in_order, 0) as bigint) as gaps_so_far_us
     from first_events

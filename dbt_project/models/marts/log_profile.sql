@@ -1,4 +1,6 @@
 -- The log at a glance, as `sessrec init` and `sessrec build` print it. It reads staging alone.
+{{ config(enabled=target.type == 'duckdb') }}
+
 with rows_in as (select * from {{ ref('stg_row_check') }}),
 
 events as (

@@ -97,8 +97,8 @@ select
     {% if has_role('user') %}
         coalesce(of_user.touches, 0) as user_touches,
     {% endif %}
-    (transitions_from_last + 0.1) / (sum(transitions_from_last) over (partition by placed.next_item_key) + 2)
-        as transition_share
+    (transitions_from_last + 0.1)
+    / (sum(coalesce(with_last.transitions, 0)) over (partition by placed.next_item_key) + 2) as transition_share
 from placed
 {{ join_history('placed', 'totals', ['item_key'], 'placed.read_until') }}
 {% for window in windows %}

@@ -1,6 +1,6 @@
 -- One row per event on an item, numbered within its session: the sequences that next-item models read.
 -- depends_on: {{ ref('filtered_out') }}
-{{ config(materialized=next_item_storage()) }}
+{{ config(materialized=next_item_storage(), meta={'update': 'rows'}) }}
 
 {% set lag_us = -1000000 * amount('history_lag_seconds') if has_role('time') else 0 %}
 

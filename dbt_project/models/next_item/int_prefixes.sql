@@ -1,5 +1,5 @@
 -- One row per session prefix, named by its last event, so that storage grows only with the session's length.
-{{ config(materialized=next_item_storage()) }}
+{{ config(materialized=next_item_storage(), meta={'update': 'rows'}) }}
 
 with events as (
     select

@@ -16,29 +16,28 @@ near as (
     select
         item_key,
         known_at,
-        unnest(earlier_keys) as earlier_key,
-        generate_subscripts(earlier_keys, 1) = 1 as is_transition
+        {{ unnest_together({'earlier_key': 'earlier_keys'}, 'steps_apart') }}
     from events
 ),
 
-both_ways as (
-    select * from near
+increments as (
+    select
+        earlier_key,
+        item_key,
+        known_at,
+        if(steps_apart = 1, 1, 0) as transitions,
+        1 as meetings
+    from near
     where earlier_key is not null
     union all
     select
+        item_key as earlier_key,
         earlier_key as item_key,
         known_at,
-        item_key as earlier_key,
-        false as is_transition
+        0 as transitions,
+        1 as meetings
     from near
     where near.earlier_key != near.item_key
 )
 
-select
-    earlier_key,
-    item_key,
-    known_at,
-    cast(count(nullif(is_transition, false)) over so_far as integer) as transitions,
-    cast(count(*) over so_far as integer) as meetings
-from both_ways
-window so_far as (partition by earlier_key, item_key order by known_at)
+{{ running_totals(['earlier_key', 'item_key'], {'transitions': 'integer', 'meetings': 'integer'}) }}

@@ -14,7 +14,7 @@ slots as (
         candidates.*,
         recency.* exclude (subsession_key, item_key),
         if(recency.touch_rank > 0, candidates.position, null) as touched_position,
-        max(touched_position) over above as touched_above,
+        max(if(recency.touch_rank > 0, candidates.position, null)) over above as touched_above,
         min(candidates.price) over above as cheapest_above,
         avg(candidates.price) over above as mean_price_above
     from candidates

@@ -1,9 +1,5 @@
 -- The log as text, under its own column names. `predict` puts the sessions to score in its place.
-{{ config(
-    materialized='table',
-    tags='raw',
-    post_hook="{{ keep_unreadable_lines(this, var('logs') + var('test_logs')) }}"
-) }}
+{{ config(materialized='stored', tags='raw') }}
 
 {% for source in var('logs') + var('test_logs') %}
     select

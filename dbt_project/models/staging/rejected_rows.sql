@@ -1,5 +1,5 @@
 -- Rows of the log that no table uses. Each test reads one row, or an earlier copy of it: never the future.
-{{ config(materialized='table') }}
+{{ config(materialized='stored', meta={'update': 'rows'}) }}
 
 with faults as (
     select
@@ -63,27 +63,15 @@ one_reason as (
         coalesce(min(nullif(reason, 'duplicate')), 'duplicate') as reason
     from reasons
     group by row_id
-),
-
-file_starts as (
-    select
-        origin,
-        file_name,
-        min(row_id) as first_row_id
-    from {{ ref('stg_rows') }}
-    where read_fault is null
-    group by origin, file_name
 )
 
 select
     one_reason.row_id,
     log._file as file_name,
     one_reason.reason,
-    one_reason.row_id - file_starts.first_row_id + 1 as row_in_file,
+    one_reason.row_id - files.first_row_id + 1 as row_in_file,
     one_reason.reason not in ('duplicate', 'undefined reference', 'clicked item not in its list') as is_malformed,
-    coalesce(log._fault, cast(to_json(struct_pack(*columns(log.* exclude (
-        _file, _row_hash, _fault, _origin
-    )))) as varchar)) as content
+    coalesce(log._fault, {{ row_as_json('log') }}) as content
 from one_reason
-inner join {{ ref('raw_events') }} as log on one_reason.row_id = {{ load_order('log') }}
-left join file_starts on log._origin = file_starts.origin and log._file = file_starts.file_name
+inner join {{ ref('raw_events') }} as log on one_reason.row_id = log.rowid
+left join {{ ref('stg_files') }} as files on log._origin = files.origin and log._file = files.file_name

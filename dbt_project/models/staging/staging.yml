@@ -12,6 +12,11 @@ models:
     columns:
       - {name: row_id, description: "The row's place in the log, from 0.", data_tests: [unique, not_null]}
 
+  - name: stg_files
+    description: One row per file of the log, with its counts of rows and clicks.
+    data_tests:
+      - unique_together: {arguments: {columns: [origin, file_name]}}
+
   - name: rejected_rows
     description: One row per row of the log that is not used.
     columns:

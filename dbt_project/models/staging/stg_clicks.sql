@@ -1,6 +1,6 @@
 -- One row per click on a shown list.
 -- depends_on: {{ ref('stg_events') }} {{ ref('stg_slots') }}
-{{ config(materialized='table') }}
+{{ config(materialized='stored', meta={'update': 'rows'}) }}
 
 with lists as (select * from {{ ref('stg_lists') }}),
 

@@ -1,8 +1,8 @@
 -- Every event, in its session and in a unique order.
-{{ config(materialized='table') }}
+{{ config(materialized='stored', meta={'update': 'rows', 'time': 'event_time'}) }}
 {# A log that gives a click the time of its list does not say that it came before another list of that time. #}
 {% set clicks_last = layout() in ['list_rows', 'slot_rows'] and (has_role('time') or has_role('step')) %}
-{% set order = 'event_time, step_order, ' ~ ('is_click, ' if clicks_last else '') ~ 'row_id, part' %}
+{% set order = 'event_time, step_order nulls last, ' ~ ('is_click, ' if clicks_last else '') ~ 'row_id, part' %}
 
 with events as (select * from {{ ref('stg_row_events') }}),
 

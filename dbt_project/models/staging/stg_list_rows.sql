@@ -1,6 +1,7 @@
 -- What each usable row that shows a list has in it, with one entry per slot in each list column.
 {% set slot_values = {'prices': {'type': 'number'}} %}
 {% do slot_values.update(var('slot_values')) %}
+{% set in_order = 'coalesce(slot_order, 1e308), row_id' %}
 
 with log_rows as (
     select log_rows.*
@@ -13,11 +14,11 @@ with log_rows as (
     gathered as (
         select
             -- The list happens at its earliest row.
-            first(row_id order by event_time, step_order, slot_order, row_id) as row_id,
+            first(row_id order by event_time, coalesce(step_order, 1e308), {{ in_order }}) as row_id,
             {% for name in slot_values %}
-                list({{ identifier(name) }} order by slot_order, row_id) as {{ identifier(name) }},
+                list({{ identifier(name) }} order by {{ in_order }}) as {{ identifier(name) }},
             {% endfor %}
-            list(reference order by slot_order, row_id) as item_ids
+            list(reference order by {{ in_order }}) as item_ids
         from log_rows
         group by origin, coalesce(session_id, user_id), list_id
     ),

@@ -1,5 +1,5 @@
 -- One row per shown list, with the moment that its features stand at.
-{{ config(materialized='table') }}
+{{ config(materialized='stored', meta={'update': 'rows', 'time': 'known_at'}) }}
 
 with events as (
     select

@@ -1,12 +1,12 @@
 -- Stops the build, and `predict`, when what is left of the log would mislead or is past a limit.
-{{ config(materialized='table') }}
+{{ config(materialized='stored', meta={'update': 'whole'}) }}
 
 with log_rows as (
     select
-        count(*) as rows_in,
-        count_if(is_click) as clicks,
-        max(greatest(strlen(session_id), strlen(user_id), if(shown is null, strlen(reference), 0))) as longest_id
-    from {{ ref('stg_rows') }}
+        cast(coalesce(sum(rows_in), 0) as bigint) as rows_in,
+        cast(sum(clicks) as bigint) as clicks,
+        max(longest_id) as longest_id
+    from {{ ref('stg_files') }}
 ),
 
 rejected as (

@@ -12,32 +12,37 @@ with used as (
 ),
 
 events as (
+    {% set kept = 'row_id, origin, session_id, user_id, event_time, step, step_order, list_id' %}
     {% if layout() in ['list_rows', 'slot_rows'] %}
         {% set is_list = 'is_slot' if layout() == 'slot_rows' else 'shown is not null' %}
+        {% set clicked = 'if(is_clicked_slot, [reference], [])' if layout() == 'slot_rows' else split_list('reference') %}
         select
-            * replace (
-                if({{ is_list }}, null, reference) as reference,
-                if({{ is_list }}, 'list', action) as action,
-                is_click and not {{ is_list }} as is_click
-            ),
+            {{ kept }},
+            if({{ is_list }}, 'list', action) as action,
+            is_click and not {{ is_list }} as is_click,
             {{ is_list }} as has_list,
+            if({{ is_list }}, null, reference) as reference,
             0 as part
         from used
         {% if layout() == 'slot_rows' %}
             where not is_slot or row_id in (select lists.row_id from {{ ref('stg_list_rows') }} as lists)
         {% endif %}
-        union all by name
-        {% set clicked = 'if(is_clicked_slot, [reference], [])' if layout() == 'slot_rows' else split_list('reference') %}
+        union all
         select
-            * replace (unnest({{ clicked }}) as reference, 'click' as action, true as is_click),
+            {{ kept }},
+            'click' as action,
+            true as is_click,
             false as has_list,
-            generate_subscripts({{ clicked }}, 1) as part
+            {{ unnest_together({'reference': clicked}, 'part') }}
         from used
         where {{ is_list }}
     {% else %}
         select
-            *,
+            {{ kept }},
+            action,
+            is_click,
             shown is not null as has_list,
+            reference,
             0 as part
         from used
     {% endif %}

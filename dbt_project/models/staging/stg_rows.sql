@@ -8,7 +8,7 @@
 
 with named as (
     select
-        {{ load_order('log') }} as row_id,
+        log.rowid as row_id,
         log._origin as origin,
         log._file as file_name,
         log._row_hash as row_hash,

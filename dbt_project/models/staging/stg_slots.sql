@@ -1,4 +1,9 @@
 -- One row per slot of each shown list.
+{% set lists = {'item_key': 'item_keys', 'price': 'prices'} %}
+{% for name in var('slot_values') %}
+    {% do lists.update({identifier(name): identifier(name)}) %}
+{% endfor %}
+
 select
     list_key,
     session_key,
@@ -6,10 +11,5 @@ select
     list_number,
     history_until,
     list_id,
-    {% for name in var('slot_values') %}
-        unnest({{ identifier(name) }}) as {{ identifier(name) }},
-    {% endfor %}
-    cast(generate_subscripts(item_keys, 1) as smallint) as position,
-    unnest(item_keys) as item_key,
-    unnest(prices) as price
+    {{ unnest_together(lists, 'position') }}
 from {{ ref('stg_lists') }}

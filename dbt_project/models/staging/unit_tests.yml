@@ -42,6 +42,7 @@ unit_tests:
     model: rejected_rows
     overrides: {vars: *mapping}
     given:
+      - {input: ref('stg_files'), rows: []}
       - input: ref('raw_events')
         format: sql
         rows: select range as rowid, 'f' as _file, 0 as _row_hash, null as _fault, 'log' as _origin from range(6)
@@ -66,7 +67,7 @@ unit_tests:
     model: stg_row_check
     overrides: {vars: *mapping}
     given:
-      - {input: ref('stg_rows'), rows: [{row_id: 0}, {row_id: 1}]}
+      - {input: ref('stg_files'), rows: [{rows_in: 1}, {rows_in: 1}]}
       - {input: ref('rejected_rows'), rows: [{row_id: 1, is_malformed: true}]}
     expect:
       rows: [{rows_in: 2, rows_rejected: 1, is_usable: true}]

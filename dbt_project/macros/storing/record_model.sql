@@ -4,8 +4,7 @@
     has no parent, so tables left by two different builds can be told apart.
 #}
 {% macro record_model() %}
-    {% if execute %}
-        {% set records = this.incorporate(path={'identifier': 'sessrec_models'}) %}
+    {% if execute and target.type == 'duckdb' %}
         {% set parents = [] %}
         {% for id in model.depends_on.nodes if id.startswith('model.') %}
             {% do parents.append(graph.nodes[id].alias) %}
@@ -23,17 +22,13 @@
             {% set columns = adapter.get_columns_in_relation(this) | map(attribute='name') %}
             {% do settings.update({'raw_columns': columns | reject('in', ['_file', '_row_hash', '_fault', '_origin']) | list}) %}
         {% endif %}
-        {# Without the schema, a name can resolve to a temporary table that holds a request. #}
-        {% set code = compiled_code | replace(this.include(identifier=false) ~ '.', '') %}
+        {% set code = bare(compiled_code) %}
 
-        create table if not exists {{ records }} (
-            name varchar, stamp varchar, parent_stamps varchar[], code varchar, is_view boolean,
-            tags varchar[], column_meta varchar, settings varchar, hash_probe ubigint, is_current boolean
-        );
+        {{ create_records() }};
 
-        update {{ records }} set is_current = false where name = {{ literal(this.identifier) }};
+        update sessrec_models set is_current = false where name = {{ literal(this.identifier) }};
 
-        insert into {{ records }}
+        insert into sessrec_models
         select
             {{ literal(this.identifier) }},
             md5(concat({{ literal(this.identifier ~ local_md5(code)) }}, cast(parents.stamps as varchar), content.stamp)),
@@ -47,19 +42,27 @@
             true
         from (
             select list(stamp order by name) as stamps
-            from {{ records }}
+            from sessrec_models
             where is_current and {{ is_one_of('name', parents) }}
         ) as parents
         cross join (
             {% if parents %}
                 select null as stamp
             {% else %}
-                select sum(hash({{ 'rowid, _row_hash' if 'raw' in model.tags else 'loaded' }})) as stamp
-                from {{ this }} as loaded
+                select sum(hash(loaded)) as stamp
+                from (select {{ 'row_number() over (), _row_hash' if 'raw' in model.tags else '*' }} from {{ this }}) as loaded
             {% endif %}
         ) as content;
 
-        delete from {{ records }}
-        where not is_current and stamp in (select stamp from {{ records }} where is_current)
+        delete from sessrec_models
+        where not is_current and stamp in (select stamp from sessrec_models where is_current)
     {% endif %}
+{% endmacro %}
+
+
+{% macro create_records() %}
+    create table if not exists sessrec_models (
+        name varchar, stamp varchar, parent_stamps varchar[], code varchar, is_view boolean,
+        tags varchar[], column_meta varchar, settings varchar, hash_probe ubigint, is_current boolean
+    )
 {% endmacro %}
