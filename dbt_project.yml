@@ -11,7 +11,7 @@ flags:
   # The schema describes columns that only some logs have, and dbt would warn of each that is absent.
   warn_error_options: {silence: [JinjaLogWarning]}
 
-on-run-start: "{{ mark_spark_build() }}"
+on-run-start: "{{ limit_memory() }}{{ mark_spark_build() }}"
 on-run-end: "{{ mark_spark_build(results) }}"
 
 models:

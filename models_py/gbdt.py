@@ -1,12 +1,12 @@
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import PositiveInt
 
 from models_py import Batch, Cases, Config, Feature, Reranker
-from models_py.core.data import Floats, Mask, Part, softmax
+from models_py.core.data import LONGEST_LIST, Floats, Mask, Part, softmax
 from models_py.core.trees import Lists, TreeSettings, grow, load_trees, raw_scores, save_trees
 
 
@@ -22,12 +22,18 @@ class Gbdt(Reranker[GbdtConfig]):
     config_type = GbdtConfig
     gives_probabilities = True
     parts = ("cases", "candidates")
+    inherited: Any = None  # trees for the new ones to correct
 
     def fit(self, train: Cases, validation: Cases | None) -> None:
         most = self.config.most_slots
         categories = [i for i, (feature, _) in enumerate(self._columns()) if feature.kind == "category"]
         held = None if validation is None else self._lists(validation, most // 4)
-        self.trees = grow(self, self.config, self._lists(train, most), held, categories)
+        self.trees = grow(self, self.config, self._lists(train, most), held, categories, self.inherited)
+
+    def inherit(self, earlier: Self) -> None:
+        if earlier._columns() != self._columns():
+            raise ValueError("it read item ids, and there are now more of them than largest_vocabulary")
+        self.inherited = earlier.trees
 
     def score(self, batch: Batch) -> Floats:
         shown = batch.candidates.mask
@@ -51,7 +57,8 @@ class Gbdt(Reranker[GbdtConfig]):
         self.trees = load_trees(folder)
 
     def refit_config(self) -> GbdtConfig:
-        return self.config.model_copy(update={"rounds": self.trees.current_iteration()})
+        before = self.inherited.current_iteration() if self.inherited else 0
+        return self.config.model_copy(update={"rounds": max(1, self.trees.current_iteration() - before)})
 
     def _columns(self) -> list[tuple[Feature, int]]:
         """The feature behind each column, and for a bag the code that the column looks for."""
@@ -88,7 +95,9 @@ class Gbdt(Reranker[GbdtConfig]):
 
     def _lists(self, cases: Cases, most_slots: int) -> Lists:
         # Pages that are never written cost nothing, so this is cheaper than joining the batches afterwards.
-        rows = np.empty((min(most_slots, len(cases) * 1000) + 512 * 1000, len(self._columns())), np.float32)
+        rows = np.empty(
+            (min(most_slots, len(cases) * LONGEST_LIST) + 512 * LONGEST_LIST, len(self._columns())), np.float32
+        )
         is_clicked, lengths, filled = [], [], 0
         for batch, labels in cases.batches(512, np.random.default_rng(self.seed)):
             more = self._rows(batch, labels.rivals)

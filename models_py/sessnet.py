@@ -24,6 +24,7 @@ class SessNet(Sequential[SessNetConfig]):
 
     config_type = SessNetConfig
     input_names = ("items", "earlier")
+    first: SessNetBert[SessNetConfig] | None = None  # it is not stored, so a continued model trains jointly
 
     def inputs(self, prefixes: Prefixes, length: int) -> dict[str, Codes]:
         return {"items": prefixes.recent(length), "earlier": prefixes.earlier(50) * self.config.use_history}
@@ -32,18 +33,18 @@ class SessNet(Sequential[SessNetConfig]):
         self.first = SessNetBert(self.config, self.schema, self.seed)
         self.first.fit(train, validation, spare)
         self.history += self.first.history
-        self._take_embeddings()
+        self._take_embeddings(self.first)
         super().fit(train, validation, spare)
 
     def update(self, everything: Examples, new: int) -> None:
-        if not self.config.joint:  # only the first stage can then learn the newest items
+        if self.first and not self.config.joint:  # only the first stage can then learn the newest items
             self.first.update(everything, new)
-            self._take_embeddings()
+            self._take_embeddings(self.first)
         super().update(everything, new)
 
     @cached_property
     def trainer(self) -> Any:
-        self.table.trainable = self.config.joint
+        self.table.trainable = self.config.joint or not self.first
         return super().trainer
 
     def encode(self, inputs: dict[str, Tensor]) -> Tensor:
@@ -57,8 +58,8 @@ class SessNet(Sequential[SessNetConfig]):
         # The thesis's 64 outputs are read as a projection, which is scored against the item embeddings.
         return keras.layers.Dense(self.config.width, use_bias=False)(keras.layers.Dense(64)(profile))
 
-    def _take_embeddings(self) -> None:
-        self.encoder.get_layer(self.table.name).set_weights(self.first.table.get_weights())
+    def _take_embeddings(self, first: SessNetBert[SessNetConfig]) -> None:
+        self.encoder.get_layer(self.table.name).set_weights(first.table.get_weights())
 
     def _maximum(self, items: Tensor) -> Tensor:
         largest = ops.max(ops.where(ops.expand_dims(items > 0, -1), self.embed(items, dropout=False), VERY_LOW), axis=1)

@@ -1,6 +1,7 @@
 import logging
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from pydantic import PositiveInt
@@ -9,6 +10,7 @@ from models_py import Examples, Prefixes, Recommender
 from models_py.core.data import Codes, Floats, softmax
 from models_py.core.recommender import CELLS, Ranked, Wanted, top, top_of_sparse
 from models_py.core.reranker import Names
+from models_py.core.sessions import Indexes
 from models_py.core.trees import Lists, TreeSettings, grow, load_trees, raw_scores, save_trees
 from models_py.pooled import Pooled, PooledConfig
 from models_py.v_sknn import VSknn, VSknnConfig
@@ -68,6 +70,14 @@ class TwoStage(Recommender[TwoStageConfig]):
     def update(self, everything: Examples, new: int) -> None:
         for stage in (self.network, self.neighbours):
             stage.update(everything, new)
+
+    def inherit(self, earlier: Self, codes: Indexes, learnt: Examples) -> None:
+        """The trees stay as they are: they weigh opinions and counts, and know no item."""
+        if earlier.schema.features != self.schema.features:
+            raise ValueError("its features are in another order")
+        self.network.inherit(earlier.network, codes, learnt)
+        self.neighbours.inherit(earlier.neighbours, codes, learnt)
+        self.trees, self.device = earlier.trees, earlier.device
 
     def recommend(self, prefixes: Prefixes, wanted: Wanted) -> Ranked:
         ranked = []

@@ -10,6 +10,7 @@ from typing import Any
 
 import duckdb
 import pandas as pd
+import psutil
 
 from sessrec.errors import SessrecError
 
@@ -23,13 +24,16 @@ def scratch_folder() -> Iterator[Path]:
 
 
 @contextmanager
-def connect(file: Path | None = None, *, write: bool = False, memory_limit: str = "5GB") -> Iterator[Connection]:
+def connect(file: Path | None = None, *, write: bool = False, gigabytes: float = 5) -> Iterator[Connection]:
     """A connection to `file`, or to no file. Temporary tables can be made either way, and hide stored ones."""
-    with scratch_folder() as spill:
+    if parent := os.environ.get("SESSREC_SPILL_FOLDER"):
+        Path(parent).mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix="sessrec-", dir=parent) as spill:
         try:
             settings = {
-                "temp_directory": str(spill),
-                "memory_limit": os.environ.get("SESSREC_MEMORY_LIMIT", memory_limit),
+                "temp_directory": spill,
+                "memory_limit": os.environ.get("SESSREC_MEMORY_LIMIT")
+                or f"{int(min(gigabytes * 1e9, psutil.virtual_memory().total / 2))}B",
             }
             with duckdb.connect(config={**settings}) as db:
                 db.execute("set TimeZone = 'UTC'; set Calendar = 'gregorian'; set enable_progress_bar = false")
@@ -53,8 +57,13 @@ def explain(message: str) -> str:
         return f"{sniffed.group(1)} cannot be split into columns. Look for an unclosed quote or for mixed line ends."
     if "No files found" in message:
         message += "\nPut the file back, or correct its path in dbt_project.yml."
-    if message.startswith("Out of Memory"):
-        return f"{message.splitlines()[0]}\nAllow DuckDB more, for example with: export SESSREC_MEMORY_LIMIT=16GB"
+    if re.search(r"max_temp_directory_size|duckdb_temp_.*No space left", message, re.DOTALL):
+        return (
+            "The folder that DuckDB spills to is full. Free some of its disk, or name a folder on a larger one with: "
+            "export SESSREC_SPILL_FOLDER=FOLDER"
+        )
+    if "Out of Memory" in message:
+        return f"{message[message.index('Out of Memory') :].splitlines()[0]}\nAllow DuckDB more, for example with: export SESSREC_MEMORY_LIMIT=16GB"
     if "No space left" in message:
         message += "\nThe disk is full. Free some space and try again."
     return re.sub(r"^(Invalid Input|IO) Error: ", "", message)

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,36 +13,49 @@ from sessrec.errors import SessrecError
 from sessrec.lineage import StaleTablesError, fingerprint, read_lineage
 from sessrec.logs.sources import Log
 from sessrec.replay import replay, restore
+from sessrec.rolling import by_window
 from sessrec.run import Run, find_run
-from sessrec.tasks import task_named
+from sessrec.tasks import Outcome, task_named
 from sessrec.workspace import Location, Workspace
 
 log = logging.getLogger("sessrec")
 
 
-def evaluate(run: str | Run | None = None, *, baseline: Log | None = None, workspace: Location = None) -> pd.DataFrame:
+def evaluate(
+    run: str | Run | None = None,
+    *,
+    baseline: Log | None = None,
+    rolling: bool | str = False,
+    workspace: Location = None,
+) -> pd.DataFrame:
     """One row of metrics for the run's model, and then one for each baseline.
 
     `mrr_gain` is the model's MRR less the row's, and `gain_low` and `gain_high` bound it with 95% confidence.
     `baseline` holds another re-ranker's predictions, as `predict` would write them; its row is named `yours`.
+    With `rolling` the rows are successive windows of time: ten of them, or each as long as a text such as `6h` says.
     The frame's `attrs` name the run and count the cases.
     """
     started = time.perf_counter()
     home = Workspace.find(workspace)
     chosen = find_run(home, run)
     with scratch_folder() as scratch:
-        others = dict(
-            task_named(chosen.task).outcomes(current_predictions(home, chosen, scratch), chosen, baseline, scratch)
-        )
-    own = others.pop(chosen.model)
-    rows = {chosen.model: own.metrics}
-    for name, other in others.items():
-        rows[name] = other.metrics | dict(zip(("mrr_gain", "gain_low", "gain_high"), own.gain_over(other), strict=True))
-    result = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+        predictions = current_predictions(home, chosen, scratch)
+        outcomes = task_named(chosen.task).outcomes(predictions, chosen, baseline, scratch)
+    own = outcomes[chosen.model]
+    window = rolling if isinstance(rolling, str) else None
+    result = by_window(chosen, outcomes, window) if rolling else _by_model(chosen.model, outcomes)
     result.attrs = {"run": chosen.id, "model": chosen.model, "table": chosen.table, "split": "test"}
     result.attrs["sees_future"] = chosen.sees_future
     result.attrs |= {"cases": len(own.cases), "device": chosen.device, "seconds": time.perf_counter() - started}
     return result
+
+
+def _by_model(model: str, outcomes: Mapping[str, Outcome]) -> pd.DataFrame:
+    rows = {model: outcomes[model].metrics}
+    for name in (name for name in outcomes if name != model):
+        gain = outcomes[model].gain_over(outcomes[name])
+        rows[name] = outcomes[name].metrics | dict(zip(("mrr_gain", "gain_low", "gain_high"), gain, strict=True))
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
 
 
 def current_predictions(home: Workspace, run: Run, scratch: Path) -> Path:

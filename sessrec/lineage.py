@@ -12,6 +12,7 @@ from sessrec.errors import SessrecError
 
 LIST_MARTS = ("subsessions", "subsession_events", "subsession_candidates")
 NEXT_MARTS = ("next_items", "next_item_candidates", "trending_candidates", "user_histories")
+QUERY_VIEW = "chosen_cases"  # the name of a `--table` that is a query
 BUILT = ("raw_events", *LIST_MARTS, *NEXT_MARTS)
 
 
@@ -106,7 +107,7 @@ def sql_stamp(lineage: Lineage) -> str:
     return hashlib.sha256("".join(model.stamp or model.code or "" for model in lineage.values()).encode()).hexdigest()
 
 
-def name_table(db: Connection, table: str, view: str = "chosen_cases") -> str:
+def name_table(db: Connection, table: str, view: str = QUERY_VIEW) -> str:
     """The name of `table`, which may also be a query."""
     if table.lower().split()[:1] not in (["select"], ["with"], ["from"]):
         return table.lower()

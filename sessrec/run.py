@@ -48,6 +48,8 @@ class Run(BaseModel):
     device: str
     seconds: float
     study: str | None = None  # that chose its settings
+    continues: str | None = None  # the run that it started from
+    learnt_until: datetime | None = None  # the time of the last label that the stored model may have seen
     folder: Path = Field(exclude=True)
     home: Workspace = Field(exclude=True)
 

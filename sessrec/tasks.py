@@ -34,6 +34,7 @@ class Job:
     config: Settings
     seed: int
     scratch: Path
+    start: Run | None = None  # to continue, on the cases after its `learnt_until`
 
     @property
     def task(self) -> "Task":
@@ -84,6 +85,8 @@ class Task(Protocol):
     KEY: str
     MARTS: tuple[str, ...]  # the table of cases first
     CUTOFFS: str
+    LEARNS_UNTIL: str  # the cut-off that bounds what a model is given
+    LABEL_TIMES: str  # a query for each case's key and `origin`, and the `_time` of its label
     DEFAULT_MODEL: str
     MODEL_TYPE: type[Model[Any, Any]]
 

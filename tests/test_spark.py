@@ -31,10 +31,14 @@ def small(folder):
 
 LOGS = [
     small,
-    pytest.param(lambda _: (SHARED / "trivago/log.csv.gz", {"items": SHARED / "trivago/item_metadata.csv.gz"}), marks=real, id="trivago"),
+    pytest.param(
+        lambda _: (SHARED / "trivago/log.csv.gz", {"items": SHARED / "trivago/item_metadata.csv.gz"}),
+        marks=real,
+        id="trivago",
+    ),
     pytest.param(lambda _: (SHARED / "globo/clicks.parquet", {}), marks=real, id="globo"),
     pytest.param(lambda _: (SHARED / "ebnerd/behaviors.parquet", {}), marks=real, id="ebnerd"),
-]  # fmt: skip
+]
 
 
 def sorted_rows(db, relation, types):
@@ -55,7 +59,11 @@ def test_every_table_and_mart_is_the_same(given, tmp_path):
     edit(retrieved, "where false", "where row_id % 7 = 0")
     run("dbt", "run", "--vars", "md5_keys: true", cwd=workspace)
     expected = (workspace / "sessrec.duckdb").rename(tmp_path / "sessrec.duckdb")
-    quick = {"SPARK_LOCAL_IP": "127.0.0.1", "SESSREC_SPARK_PARTITIONS": "2", "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1"}
+    quick = {
+        "SPARK_LOCAL_IP": "127.0.0.1",
+        "SESSREC_SPARK_PARTITIONS": "2",
+        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1",
+    }
     run("dbt", "run", "--target", "spark", cwd=workspace, env=os.environ | quick)
 
     written = {folder.name for folder in (workspace / "spark").iterdir()} - {"_built", "raw_events", "raw_items"}
@@ -73,6 +81,8 @@ def test_every_table_and_mart_is_the_same(given, tmp_path):
         scored = pd.read_parquet(trained.predictions).query("model == 'gbdt'")
         case = scored[scored["row_id"] == scored["row_id"].max()].sort_values("rank")
         rows = pd.concat(pd.read_csv(file, dtype=str) for file in sorted(log.iterdir())).drop_duplicates()
-        rows = rows[(rows["session_id"] == case["session_id"].iloc[0]) & (rows["step"].astype(int) <= int(case["step"].iloc[0]))].copy()
+        rows = rows[
+            (rows["session_id"] == case["session_id"].iloc[0]) & (rows["step"].astype(int) <= int(case["step"].iloc[0]))
+        ].copy()
         rows.iloc[-1, rows.columns.get_loc("reference")] = None
         assert sessrec.predict(rows, workspace=workspace)["score"].tolist() == pytest.approx(case["score"].tolist())

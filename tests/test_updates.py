@@ -25,7 +25,9 @@ def slot_rows(log):
 SHAPES = {
     "clicks": lambda log: log,
     "slots": slot_rows,
-    "sessions cut by gaps": lambda log: log.query("action.str.startswith('view')")[["user_id", "timestamp", "reference"]],
+    "sessions cut by gaps": lambda log: log.query("action.str.startswith('view')")[
+        ["user_id", "timestamp", "reference"]
+    ],
     "no times": lambda log: log.query("action.str.startswith('view')")[["session_id", "reference"]],
 }
 
@@ -67,7 +69,9 @@ def assert_equals_a_full_build(workspace):
     with duckdb.connect(workspace / "sessrec.duckdb", read_only=True) as db:
         db.execute(f"attach '{workspace}/updated.duckdb' (read_only)")
         assert_same_rows(db, "select rowid, * from raw_events", "select rowid, * from updated.raw_events")
-        assert_same_rows(db, *(f"select name, stamp from {each}.sessrec_models where is_current" for each in ("main", "updated")))
+        assert_same_rows(
+            db, *(f"select name, stamp from {each}.sessrec_models where is_current" for each in ("main", "updated"))
+        )
         for (name,) in db.sql("select name from sessrec_models where is_current and not is_view").fetchall():
             assert_same_rows(db, f"from {name}", f"from updated.{name}")
 
@@ -89,7 +93,9 @@ def test_new_files_are_added_in_place(shape, seed, tmp_path):
         with write_csv(tmp_path / "days" / f"{number}.csv", part).open("a") as file:
             file.write("too," * 20 + "many\n")
         work = build(workspace)
-        assert {work[name] for name in ("raw_events", "stg_events", "item_touch_history", "int_slot_history")} == {"UPDATED"}
+        assert {work[name] for name in ("raw_events", "stg_events", "item_touch_history", "int_slot_history")} == {
+            "UPDATED"
+        }
         assert_each_table_is_what_its_sql_gives(workspace)
     if shape == "clicks":
         assert_equals_a_full_build(workspace)
@@ -107,7 +113,9 @@ def test_what_cannot_be_updated_is_rebuilt(tmp_path):
 
     # A file that is delivered twice, beside an edit that reaches across sessions.
     shutil.copyfile(days / "0.csv", days / "1.csv")
-    edit(models / "intermediate" / "int_cases.sql", "    lists.list_length,", "lists.list_length, count(*) over () as n,")
+    edit(
+        models / "intermediate" / "int_cases.sql", "    lists.list_length,", "lists.list_length, count(*) over () as n,"
+    )
     assert work_on("rejected_rows", "int_cases", "user_click_history", "item_attributes") == [
         "UPDATED", "BUILT", "BUILT", "UNCHANGED"
     ]  # fmt: skip

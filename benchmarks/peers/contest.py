@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ REQUIREMENTS = {
     "feast": ["feast[duckdb]==0.69.0"],
     "polars": ["polars==2.2.0", "pandas", "pyarrow"],
 }
+MOST_SECONDS = 1500
 Answer = dict[str, Any]
 
 
@@ -35,20 +37,32 @@ class Contest:
             shutil.rmtree(place, ignore_errors=True)
             place.mkdir(parents=True)
             print(place.name, file=sys.stderr)
-            command = [self._python(script.split("_")[0]), Path(__file__).with_name(f"{script}.py"), data, *choices]
+            command = [self.python(script.split("_")[0]), Path(__file__).with_name(f"{script}.py"), data, *choices]
             with (place / "output.txt").open("w") as output:
                 process = subprocess.Popen(
-                    command, cwd=place, stdout=output, stderr=output, preexec_fn=lambda: os.sched_setaffinity(0, {self.core}),
+                    command,
+                    cwd=place,
+                    stdout=output,
+                    stderr=output,
+                    preexec_fn=self._confine,
                     env=os.environ | {"OMP_NUM_THREADS": "1"},
                 )
                 _, status, usage = os.wait4(process.pid, 0)
             if status:
-                raise FailedError(f"failed: {''.join((place / 'output.txt').read_text().splitlines()[-1:]) or 'killed'}")
+                raise FailedError(
+                    f"failed: {''.join((place / 'output.txt').read_text().splitlines()[-1:]) or 'killed'}"
+                )
             (place / "peak").write_text(str(usage.ru_maxrss / 1e6))
         found = map(json.loads, (place / "answers.jsonl").read_text().splitlines())
-        return [each | {"file": place / each["file"], "gigabytes": float((place / "peak").read_text())} for each in found]
+        return [
+            each | {"file": place / each["file"], "gigabytes": float((place / "peak").read_text())} for each in found
+        ]
 
-    def _python(self, peer: str) -> Path:
+    def _confine(self) -> None:
+        os.sched_setaffinity(0, {self.core})
+        resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
+
+    def python(self, peer: str) -> Path:
         if peer not in REQUIREMENTS:
             return Path(sys.executable)
         python = self.folder / peer / "bin" / "python"

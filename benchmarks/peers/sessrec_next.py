@@ -11,6 +11,8 @@ sessrec.build("ws")
 run = sessrec.train(model=model, settings=dict(pair.split("=") for pair in pairs), workspace="ws")
 epochs = [entry for entry in run.history if "epoch" in entry]
 hand_in(
-    lambda: pd.read_parquet(run.predictions, columns=["session_id", "step", "rank", "item_id"], filters=[("model", "=", model)]),
+    lambda: pd.read_parquet(
+        run.predictions, columns=["session_id", "step", "rank", "item_id"], filters=[("model", "=", model)]
+    ),
     epochs=len(epochs),
 )

@@ -15,6 +15,7 @@ Kind = Literal["number", "category", "bag"]
 Part = Literal["cases", "events", "candidates"]
 
 PARTS: tuple[Part, ...] = ("cases", "events", "candidates")
+LONGEST_LIST = 1000  # staging refuses a longer one
 MISSING = 0  # the code of a null, and of padding
 UNSEEN = 1  # the code of a value that training did not have
 

@@ -6,7 +6,7 @@ import time
 from abc import abstractmethod
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 import keras
 import numpy as np
@@ -14,7 +14,8 @@ from keras import ops
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from models_py.core.data import PARTS, Batch, Block, Cases, Floats, Labels, Part, softmax
+from models_py.core.data import LONGEST_LIST, PARTS, Batch, Block, Cases, Floats, Labels, Part, softmax
+from models_py.core.devices import describe_devices, divisible, on_all_devices, training_step
 from models_py.core.layers import Tensor, listwise_loss
 from models_py.core.reranker import Config, Reranker
 
@@ -71,22 +72,23 @@ class NeuralReranker(Reranker[C]):
             shapes |= {f"{part}_category_{i}": ((None,), "int32") for i in range(len(self.schema.of(part, "category")))}
             shapes |= {f"{part}_bag_{i}": ((None, None), "int32") for i in range(len(self.schema.of(part, "bag")))}
         inputs = {name: keras.Input(shape, dtype=dtype, name=name) for name, (shape, dtype) in shapes.items()}
-        network = keras.Model(inputs, self.logits(inputs))
-        network.compile(self.optimizer(), loss=listwise_loss, jit_compile=self.compiles)
+        with on_all_devices():
+            network = keras.Model(inputs, self.logits(inputs))
+            network.compile(self.optimizer(), loss=listwise_loss, jit_compile=self.compiles)
         return network
 
     def fit(self, train: Cases, validation: Cases | None) -> None:
-        self.device = device()
+        self.device = describe_devices()
         log.info("%s parameters, on %s", f"{self.network.count_params():,}", self.device)
         shuffle = np.random.default_rng(self.seed)
-        weights = self._position_weights(train)
+        weights, step = self._position_weights(train), training_step(self.network)
         best_loss, best_epoch, best_weights = math.inf, 0, None
         for epoch in range(1, self.config.epochs + 1):
             started = time.perf_counter()
             loss = 0.0
             for batch, labels in train.batches(self.config.batch_size, shuffle, self.by_length):
                 example = self._example(batch, labels, weights)
-                loss += self.network.train_on_batch(*example) * len(labels.clicked) / len(train)
+                loss += step(*example) * len(labels.clicked) / len(train)
             entry = {
                 "epoch": epoch,
                 "loss": float(loss),
@@ -108,11 +110,14 @@ class NeuralReranker(Reranker[C]):
         if best_weights is not None:
             self.network.set_weights(best_weights)
 
+    def inherit(self, earlier: Self) -> None:
+        copy_weights(earlier.network, self.network)
+
     def score(self, batch: Batch) -> Floats:
         inputs = self._inputs(batch)
-        return resized(
-            softmax(self.network.predict_on_batch(inputs), inputs["candidates_mask"]), batch.candidates.mask.shape
-        )
+        mask = inputs["candidates_mask"]
+        logits = self.network.predict_on_batch(inputs)[: len(mask)]  # mirrored devices each give a copy
+        return resized(softmax(logits, mask), batch.candidates.mask.shape)
 
     def attention(self, batch: Batch) -> Floats | None:
         inputs = self.network.input
@@ -125,7 +130,7 @@ class NeuralReranker(Reranker[C]):
         save_weights(self.network, folder)
 
     def load(self, folder: Path) -> None:
-        self.device = device()
+        self.device = describe_devices()
         load_weights(self.network, folder)
 
     def refit_config(self) -> C:
@@ -142,7 +147,7 @@ class NeuralReranker(Reranker[C]):
 
     def _position_weights(self, cases: Cases) -> Floats:
         if not self.config.balance_positions:
-            return np.ones(self.schema.longest_list, np.float32)
+            return np.ones(LONGEST_LIST, np.float32)
         clicks = np.bincount(np.concatenate([labels.clicked for _, labels in cases.batches(4096)]))
         weights: Floats = (len(cases) / np.count_nonzero(clicks) / np.maximum(clicks, 1)).astype(np.float32)
         return weights
@@ -156,7 +161,7 @@ class NeuralReranker(Reranker[C]):
 
     def _inputs(self, batch: Batch) -> Arrays:
         inputs: Arrays = {}
-        cases = _round_up(len(batch.cases.mask))
+        cases = divisible(_round_up(len(batch.cases.mask)))
         for part in PARTS:
             block = batch.block(part)
             shape = (cases, self.padded_length(part, block.mask.shape[1]))
@@ -185,6 +190,25 @@ def load_weights(network: Any, folder: Path) -> None:
         network.set_weights([weights[name] for name in weights.files])
 
 
+def copy_weights(source: Any, target: Any, codes: NDArray[np.int64] | None = None) -> None:
+    """A table of embeddings may have grown. Its old rows go to `codes`, or else come first."""
+    if len(source.weights) != len(target.weights):
+        raise ValueError("these settings give its network other layers")
+    weights = [np.array(each) for each in target.get_weights()]
+    for old, new, variable in zip(source.get_weights(), weights, target.weights, strict=True):
+        if old.shape == new.shape:
+            new[...] = old
+        elif (
+            variable.name == "embeddings"
+            and old.shape[1:] == new.shape[1:]
+            and (codes is None or len(codes) == len(old))
+        ):
+            new[slice(len(old)) if codes is None else codes] = old
+        else:
+            raise ValueError("these settings give its network another shape")
+    target.set_weights(weights)
+
+
 def _round_up(length: int, smallest: int = 8) -> int:
     """The next of 8, 16, 25, 32, 64, 128, ...: 25 is the usual length of a list and of a case's steps."""
     return 25 if smallest < length <= 25 and length > 16 else max(smallest, 1 << (length - 1).bit_length())
@@ -196,8 +220,3 @@ def resized(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     shared = tuple(slice(min(old, new)) for old, new in zip(array.shape, shape, strict=False))
     resized[shared] = array[shared]
     return resized
-
-
-def device() -> str:
-    on_gpu = any("gpu" in device.lower() for device in keras.distribution.list_devices())
-    return f"{'GPU' if on_gpu else 'CPU'} ({keras.backend.backend()})"

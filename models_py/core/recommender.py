@@ -3,14 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from models_py.core.data import Codes, Floats, Mask
 from models_py.core.model import Model, Settings
-from models_py.core.sessions import Catalogue, Examples, Prefixes
+from models_py.core.sessions import Catalogue, Examples, Indexes, Prefixes
 
 C = TypeVar("C", bound=Settings)
 CELLS = 16_000_000  # of one batch's scores
@@ -79,6 +79,12 @@ class Recommender(Model[C, Catalogue]):
     def update(self, everything: Examples, new: int) -> None:
         """Take in the last `new` examples too, with all choices made. A model that only counts can fit again."""
         self.fit(everything, everything[:0], everything[:0])
+
+    def inherit(self, earlier: Self, codes: Indexes, learnt: Examples) -> None:
+        """In place of `fit`: take over what `earlier` learnt from these examples. `codes` are its items' codes here."""
+        if type(self).update is not Recommender.update:
+            raise NotImplementedError("its model has an `update` method and no `inherit`")
+        self.update(learnt, len(learnt))
 
     def score(self, prefixes: Prefixes) -> Floats:
         """(cases, codes) for a small batch; newer items may be left off the end. -inf is never recommended."""

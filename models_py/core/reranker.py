@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Annotated, ClassVar, TypeVar
+from typing import Annotated, ClassVar, Self, TypeVar
 
 import numpy as np
 from pydantic import BeforeValidator, PositiveInt
@@ -46,6 +46,11 @@ class Reranker(Model[C, Schema]):
 
     def fit(self, train: Cases, validation: Cases | None) -> None:
         """Learn from `train`, and choose when to stop on `validation`, which is None in a refit."""
+
+    def inherit(self, earlier: Self) -> None:
+        """Before `fit` on later cases alone: start from what `earlier` learnt. Its items have the same codes here."""
+        if type(self).fit is not Reranker.fit:
+            raise NotImplementedError("its model has no `inherit` method")
 
     @abstractmethod
     def score(self, batch: Batch) -> Floats:

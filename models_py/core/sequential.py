@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import keras
 import numpy as np
@@ -13,9 +13,10 @@ from keras import ops
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from models_py.core.data import Codes, Floats
+from models_py.core.devices import Step, describe_devices, divisible, on_all_devices, training_step
 from models_py.core.layers import VERY_LOW, Tensor
 from models_py.core.model import Settings
-from models_py.core.neural import Arrays, Rate, device, load_weights, resized, save_weights
+from models_py.core.neural import Arrays, Rate, copy_weights, load_weights, resized, save_weights
 from models_py.core.recommender import Recommender, Wanted, ranks
 from models_py.core.sessions import Examples, Indexes, Prefixes
 from models_py.core.space import Choice, Range, Space
@@ -80,17 +81,24 @@ class Sequential(Recommender[C]):
     @cached_property
     def encoder(self) -> Any:
         keras.utils.set_random_seed(self.seed)
-        self.device = device()
-        inputs = {name: keras.Input((None,), dtype="int32", name=name) for name in self.input_names}
-        encoder = keras.Model(inputs, ops.normalize(self.encode(inputs)))
-        encoder.compile(jit_compile=True)
+        self.device = describe_devices()
+        with on_all_devices():
+            inputs = {name: keras.Input((None,), dtype="int32", name=name) for name in self.input_names}
+            encoder = keras.Model(inputs, ops.normalize(self.encode(inputs)))
+            encoder.compile(jit_compile=True)
         return encoder
 
     @cached_property
     def trainer(self) -> Any:
-        trainer = SampledLoss(self.encoder, self.table, self.config)
-        trainer.compile(keras.optimizers.Adam(), loss=lambda _, losses: losses, jit_compile=True)
+        encoder = self.encoder
+        with on_all_devices():
+            trainer = SampledLoss(encoder, self.table, self.config)
+            trainer.compile(keras.optimizers.Adam(), loss=lambda _, losses: losses, jit_compile=True)
         return trainer
+
+    @cached_property
+    def step(self) -> Step:
+        return training_step(self.trainer)
 
     def fit(self, train: Examples, validation: Examples, spare: Examples) -> None:
         config, began, best, best_weights = self.config, time.perf_counter(), (-1.0, 0), None
@@ -131,6 +139,13 @@ class Sequential(Recommender[C]):
             which = np.append(self.random.permutation(old)[:new], np.arange(old, len(everything)))
             self._epoch(everything, which, share * self.config.learning_rate)
 
+    def inherit(self, earlier: Self, codes: Indexes, learnt: Examples) -> None:
+        self.random = np.random.default_rng(self.seed)
+        copy_weights(earlier.encoder, self.encoder, codes)
+        self.counts = np.zeros(self.schema.size, np.int64)
+        self.counts[codes] = earlier.counts
+        self._refresh()
+
     def score(self, prefixes: Prefixes) -> Floats:
         return self.logits(self.queries(prefixes))
 
@@ -143,7 +158,7 @@ class Sequential(Recommender[C]):
         """(cases, width), scaled so that the product with `vectors` is the logit."""
         queries = np.zeros((len(prefixes), self.config.width), np.float32)
         for which, length in self._batches(prefixes, np.arange(len(prefixes)), 128):
-            inputs = self._known(self.inputs(prefixes[which], length), 128)
+            inputs = self._known(self.inputs(prefixes[which], length), divisible(128))
             queries[which] = self.encoder.predict_on_batch(inputs)[: len(which)]
         return queries * np.float32(self.config.scale)
 
@@ -185,7 +200,7 @@ class Sequential(Recommender[C]):
 
     def _epoch(self, examples: Examples, which: Indexes, learning_rate: float) -> float:
         enough_steps = max(16, 1 << (len(examples) // 200).bit_length())  # for a small log
-        size = min(max(self.config.batch_size, self.schema.size // ITEMS_PER_CASE), enough_steps)
+        size = divisible(min(max(self.config.batch_size, self.schema.size // ITEMS_PER_CASE), enough_steps))
         batches = list(self._batches(examples.prefixes, self.random.permutation(which), size))
         # With each draw's log chance taken off its logit, the sample estimates the full softmax.
         chances = np.sqrt(self.counts) / np.sqrt(self.counts).sum()
@@ -201,9 +216,9 @@ class Sequential(Recommender[C]):
             )
             inputs |= {
                 "negatives": negatives,
-                "log_draws": np.log(chances[negatives] * negatives.size, dtype=np.float32),
+                "log_chances": np.log(chances[negatives], dtype=np.float32),
             }
-            total += self.trainer.train_on_batch(inputs, np.zeros(size, np.float32)) * size
+            total += self.step(inputs, np.zeros(size, np.float32)) * size
         self._refresh()
         return total / len(which)
 
@@ -226,8 +241,8 @@ class SampledLoss(keras.Model):  # type: ignore[misc]
         is_rival = ops.not_equal(targets[:, None], negatives[None, :])
         if self.settings.loss == "softmax":
             # Logits are at most `scale`, so their exponentials are safe to sum as they are.
-            odds = ops.exp(wrong - ops.reshape(inputs["log_draws"], (1, -1)))
-            losses = ops.log(ops.sum(ops.where(is_rival, odds, 0), axis=1) + ops.exp(right)) - right
+            odds = ops.exp(wrong - ops.reshape(inputs["log_chances"], (1, -1)))
+            losses = ops.log(ops.mean(ops.where(is_rival, odds, 0), axis=1) + ops.exp(right)) - right
         else:  # Hidasi and Karatzoglou (2018): each negative weighs as much as it is likely to be the best of them
             weights, margins = ops.softmax(ops.where(is_rival, wrong, VERY_LOW)), right[:, None] - wrong
             if self.settings.loss == "bpr-max":

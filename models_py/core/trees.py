@@ -60,7 +60,12 @@ class Lists:
 
 
 def grow(
-    model: Model[Any, Any], settings: TreeSettings, train: Lists, held: Lists | None, categories: Sequence[int] = ()
+    model: Model[Any, Any],
+    settings: TreeSettings,
+    train: Lists,
+    held: Lists | None,
+    categories: Sequence[int] = (),
+    start: Any = None,
 ) -> Any:
     def record(progress: Any) -> None:
         entry = {"round": progress.iteration + 1}
@@ -87,10 +92,16 @@ def grow(
     }
     rows = lgb.Dataset(train.rows, categorical_feature=list(categories), params=parameters)
     if held is None:
-        return lgb.train(parameters, rows, settings.rounds, callbacks=[record])
+        return lgb.train(parameters, rows, settings.rounds, init_model=start, callbacks=[record])
     callbacks = [record, lgb.early_stopping(settings.patience, verbose=False)]
     return lgb.train(
-        parameters, rows, settings.rounds, [rows.create_valid(held.rows)], feval=held.loss, callbacks=callbacks
+        parameters,
+        rows,
+        settings.rounds,
+        [rows.create_valid(held.rows)],
+        feval=held.loss,
+        init_model=start,
+        callbacks=callbacks,
     )
 
 

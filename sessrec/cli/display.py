@@ -42,15 +42,28 @@ def show_evaluation(result: "pd.DataFrame", as_json: bool = False) -> None:
     if as_json:
         click.echo(json.dumps(about | {"metrics": rows.pop(about["model"]), "baselines": rows}))
         return
-    echo(
-        f"Run {about['run']}: {about['cases']:,} {about['split']} cases of {about['table']}, trained on "
-        f"{about['device']}\n"
-    )
-    if about["sees_future"]:
-        echo(f"{about['model']} SEES THE FUTURE. No real system could reach its scores this way.\n")
+    _show_heading(result)
     metrics = result.drop(columns=["mrr_gain", "gain_low", "gain_high"]).rename_axis(None).T
     echo(metrics.to_string(float_format="{:.4f}".format, na_rep="-", col_space=8) + "\n")
     for name, row in list(rows.items())[1:]:
         verdict = "better" if row["gain_low"] > 0 else "worse" if row["gain_high"] < 0 else "within noise"
         bounds = f"95% interval {row['gain_low']:+.4f} to {row['gain_high']:+.4f}"
         echo(f"MRR against {name}: {row['mrr_gain']:+.4f} ({bounds}): {verdict}")
+
+
+def show_windows(result: "pd.DataFrame", as_json: bool) -> None:
+    if as_json:
+        windows = json.loads(result.to_json(orient="records", date_format="iso"))
+        click.echo(json.dumps(result.attrs | {"windows": windows}))
+        return
+    _show_heading(result)
+    echo(result.reset_index().to_string(index=False, float_format="{:.4f}".format))
+    echo("\nlow and high bound the MRR with 95% confidence. The last columns are the baselines' MRR.")
+
+
+def _show_heading(result: "pd.DataFrame") -> None:
+    about = result.attrs
+    cases = f"{about['cases']:,} {about['split']} cases of {about['table']}"
+    echo(f"Run {about['run']}: {cases}, trained on {about['device']}\n")
+    if about["sees_future"]:
+        echo(f"{about['model']} SEES THE FUTURE. No real system could reach its scores this way.\n")

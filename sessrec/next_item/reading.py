@@ -111,7 +111,8 @@ def read_sessions(db: Connection, lineage: Lineage, vocabulary: Vocabulary, stor
     store = SqlStore.copy(db, lineage, vocabulary.features, store_file) if store_file else None
     spans = np.column_stack([events["first"], events["stop"]])
     cases = frame(db, """
-        select _end, _target, _split, _session_key, _origin != 'log' as _is_held_out, _target_id = _item_id as _is_echo
+        select _end, _target, _split, _session_key, _origin != 'log' as _is_held_out, _target_at,
+            _target_id = _item_id as _is_echo
         from _cases order by _origin != 'log', _target_at, _end
     """)  # fmt: skip
     about = "select * exclude (_target_at, _origin, _target) from _cases"

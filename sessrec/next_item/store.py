@@ -55,7 +55,7 @@ class SqlStore:
         return items
 
     def describe(self, ends: Indexes, items: Codes) -> Floats:
-        with connect(self.file, memory_limit="3GB") as db:
+        with connect(self.file, gigabytes=3) as db:
             self._ask(db, ends, items)
             found = db.sql(describing(self.features, db.sql("from next_item_candidates").columns)).to_arrow_table()
         return in_place(found, items)

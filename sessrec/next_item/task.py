@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from models_py import Examples, Recommender
 from models_py.core.recommender import Wanted
+from sessrec.continuing import inheriting, require_new_cases, require_same_features
 from sessrec.database import Connection, connect, identifier, literal, parquet
 from sessrec.errors import SessrecError
 from sessrec.features import Column, feature_columns, require_known
@@ -27,6 +28,7 @@ from sessrec.tasks import Fitted, Job, Opened, Outcome, Request, Trainer, every_
 log = logging.getLogger("sessrec")
 NAME, KEY, MARTS, CUTOFFS = "next_item", "next_item_key", NEXT_MARTS, "next_item_cutoffs"
 DEFAULT_MODEL, MODEL_TYPE, BASELINES = "two-stage", Recommender, ("pop", "s-pop")
+LEARNS_UNTIL, LABEL_TIMES = "validation_until", "select next_item_key, origin, target_at as _time from int_prefixes"
 TOP = 20
 CHOOSING_CASES = 12_000  # about as many validation cases are for choosing, or a third of them if that is fewer
 
@@ -103,7 +105,14 @@ def _copy_cases(db: Connection, job: Job, split: str, learnable: str) -> tuple[V
     choose_cases(db, job.table, split, case_features)
     counts = dict(db.sql("select _split, count(*) from _chosen group by 1 order by _split = 'test', 1").fetchall())
     require_cases(job.table, counts, "session prefixes")
-    vocabulary = Vocabulary(items=learnable_items(db, learnable), features=features, case_features=case_features)
+    items = learnable_items(db, learnable)
+    if job.start:
+        earlier = job.start.encoders(Vocabulary)
+        require_same_features(
+            job.start, earlier.features, features if cast(Any, job.kind).reads_store else earlier.features
+        )
+        items = sorted({*items, *earlier.items})
+    vocabulary = Vocabulary(items=items, features=features, case_features=case_features)
     return vocabulary, read_sessions(db, job.lineage, vocabulary, _store_file(job.kind, job.scratch)), counts
 
 
@@ -126,22 +135,51 @@ def _measure(
 def _fit(
     job: Job, vocabulary: Vocabulary, sessions: Sessions, counts: dict[str, int], refit: bool, draft: Path
 ) -> Fitted:
-    train, choosing, spare = _roles(sessions.cases, _skips_echoes(job.lineage))
-    validation, test = (sessions.cases[sessions.cases["_split"] == split] for split in ("validation", "test"))
-    model = cast(Recommender[Any], job.kind(job.config, vocabulary.catalogue, job.seed))
-    model.fit(*map(sessions.examples, (train, choosing, spare)))
-    metrics = {"validation": _measure(job, {job.name: model}, sessions, choosing, job.scratch / "validation.parquet")}
+    cases, model = sessions.cases, cast(Recommender[Any], job.kind(job.config, vocabulary.catalogue, job.seed))
+    is_learnt = pd.Series(False, cases.index)
+    if job.start:
+        is_learnt = ~cases["_is_held_out"] & (cases["_target_at"] <= job.start.learnt_until)
+    known, unseen = cases[is_learnt], cases[~is_learnt]
+    train, validation, test = (unseen[unseen["_split"] == split] for split in ("train", "validation", "test"))
+    latest = test[~test["_is_held_out"] & refit]
+
+    def take_in(new: pd.DataFrame) -> None:
+        nonlocal known
+        known = pd.concat([known, new])
+        if len(new):
+            model.update(sessions.examples(known), len(new))
+
+    if job.start:
+        require_new_cases(job.start, len(train) + len(validation) + len(latest))
+        earlier = job.start.encoders(Vocabulary)
+        codes = np.append(0, pd.Index(vocabulary.items).get_indexer(pd.Index(earlier.items)) + 1)
+        with inheriting(job.start):
+            model.inherit(job.start.load_model(earlier.catalogue), codes, sessions.examples(known))
+        log.info("Continuing run %s on the cases that came after it.", job.start.id)
+        take_in(train)
+        choosing = _roles(unseen, _skips_echoes(job.lineage))[1] if len(validation) else validation
+    else:
+        _, choosing, spare = _roles(cases, _skips_echoes(job.lineage))
+        model.fit(*map(sessions.examples, (train, choosing, spare)))
+        known = train
+    if job.start and not len(choosing):  # all that is new is in the test period
+        metrics, counts = (
+            {"validation": job.start.metrics["validation"]},
+            counts | {"validation": job.start.cases["validation"]},
+        )
+    else:
+        metrics = {
+            "validation": _measure(job, {job.name: model}, sessions, choosing, job.scratch / "validation.parquet")
+        }
+        counts = counts | {"validation": len(choosing)}
     log.info("Taking in the validation period, as the latest sessions say the most.")
-    known = sessions.examples(pd.concat([train, validation]))
-    model.update(known, len(validation))
+    take_in(validation)
     if len(test):
         log.info("Scoring the test cases.")
-        metrics["test"] = _measure(
-            job, _with_baselines(job.name, model, known), sessions, test, draft / "predictions.parquet"
-        )
-    if refit and len(latest := test[~test["_is_held_out"]]):
-        model.update(sessions.examples(pd.concat([train, validation, latest])), len(latest))
-    return Fitted(model, vocabulary, counts | {"validation": len(choosing)}, metrics, model.history)
+        models = _with_baselines(job.name, model, sessions.examples(known))
+        metrics["test"] = _measure(job, models, sessions, test, draft / "predictions.parquet")
+    take_in(latest)
+    return Fitted(model, vocabulary, counts | {"test": len(test)}, metrics, model.history)
 
 
 def _write(

@@ -32,8 +32,8 @@ class Encoders(BaseModel):
     ) -> "Encoders":
         """A feature that is null in every training case is dropped."""
         kept, landmarks, counts = [], {}, {}
-        within = f"where _case between {cases.start} and {cases.stop - 1}"
-        with connect(memory_limit="2GB") as db:
+        within = _within(cases)
+        with connect(gigabytes=2) as db:
             for feature in features:
                 rows = f"{snapshot.table(feature.part)} {within}"
                 if feature.kind == "number" and (marks := _landmarks(db, identifier(feature.name), rows)):
@@ -54,6 +54,17 @@ class Encoders(BaseModel):
             )
         vocabularies = {name: list(vocabulary) for name, vocabulary in codes.items()}
         return cls(features=tuple(kept), longest_list=longest_list, vocabularies=vocabularies, landmarks=landmarks)
+
+    def with_new_items(self, snapshot: Snapshot, cases: range) -> "Encoders":
+        """Every code and scale stays as it is, and the items of these cases that had no code get the next ones."""
+        vocabularies = dict(self.vocabularies)
+        with connect(gigabytes=2) as db:
+            for feature in (each for each in self.features if each.vocabulary == "item_id"):
+                rows = f"{snapshot.table(feature.part)} {_within(cases)}"
+                vocabularies["item_id"] = [
+                    *dict.fromkeys(vocabularies["item_id"] + _commonest_first(db, feature, rows))
+                ]
+        return Encoders(**dict(self) | {"vocabularies": vocabularies})
 
     @property
     def model_schema(self) -> Schema:
@@ -82,6 +93,10 @@ class Encoders(BaseModel):
     def _indexes(self) -> dict[tuple[str, str], "pd.Index[str]"]:
         indexes = {name: pd.Index(values, dtype=object) for name, values in self.vocabularies.items()}
         return {(each.part, each.name): indexes[each.vocabulary] for each in self.features if each.vocabulary}
+
+
+def _within(cases: range) -> str:
+    return f"where _case between {cases.start} and {cases.stop - 1}"
 
 
 def _landmarks(db: Connection, column: str, rows: str) -> list[float]:

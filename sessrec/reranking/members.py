@@ -67,7 +67,7 @@ def add_scores(snapshot: Snapshot, members: Sequence[Run]) -> None:
             for batch, _ in SnapshotCases(snapshot, encoders, everything).batches(512):
                 writer.write_table(pa.table({run.id: member_scores(model, batch)}))
     wider = snapshot.folder / "wider.parquet"
-    with connect(memory_limit="2GB") as db:
+    with connect(gigabytes=2) as db:
         joined = " positional join ".join([snapshot.table("candidates"), *map(parquet, files)])
         db.execute(f"copy (from {joined} order by _case, _place) to {literal(wider)} {PARQUET}")
     first, *others = snapshot.files("candidates")

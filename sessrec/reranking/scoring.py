@@ -41,7 +41,7 @@ def write_rankings(
                     pa.table(columns + ([_reasons(model.explain(batch), shown)] if explain else []), schema=schema)
                 )
             first += len(shown)
-    with connect(memory_limit="2GB") as db:
+    with connect(gigabytes=2) as db:
         db.execute(f"""
             copy (
                 with scored as (

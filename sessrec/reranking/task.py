@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from models_py import Config, Feature, Reranker
+from sessrec.continuing import inheriting, require_new_cases, require_same_features
 from sessrec.database import Connection, connect, literal, one_row, parquet
 from sessrec.errors import SessrecError
 from sessrec.lineage import LIST_MARTS, name_table
@@ -26,6 +27,7 @@ from sessrec.tasks import Fitted, Job, Opened, Outcome, Request, Trainer, every_
 log = logging.getLogger("sessrec")
 NAME, KEY, MARTS, CUTOFFS = "reranking", "subsession_key", LIST_MARTS, "split_cutoffs"
 DEFAULT_MODEL, MODEL_TYPE, BASELINES = "gbdt", Reranker, ("pos", "last")
+LEARNS_UNTIL, LABEL_TIMES = "train_until", "select subsession_key, origin, clicked_at as _time from int_cases"
 FORMATS = {
     "long": """
         select session_id, step, rank, item_id, columns('^(score|reasons)$') from rankings
@@ -43,6 +45,8 @@ FORMATS = {
 
 
 def prepare(db: Connection, job: Job, refit: bool, draft: Path) -> Callable[[], Fitted]:
+    if job.start and job.start.members:
+        raise SessrecError(f"{job.name} cannot be continued. Continue its runs, and combine those.")
     members = find_members(job.home, job.config.runs, job.lineage) if hasattr(job.config, "runs") else []
     if members and refit:
         raise SessrecError(f"{job.name} cannot be refitted: its weights need cases that its runs have not seen.")
@@ -135,8 +139,17 @@ def _copy_cases(db: Connection, job: Job, split: str, members: Sequence[Run]) ->
     if config.last_clicks_only:
         last_clicks = "select arg_max(subsession_key, event_order) from int_cases where is_usable group by session_key"
         split = f"if(split = 'train' and subsession_key not in ({last_clicks}), 'unused', {split})"
+    if job.start:
+        learnt, built = job.start.encoders(Encoders).features, {(each.part, each.name) for each in features}
+        require_same_features(
+            job.start, [each.name for each in learnt], [each.name for each in learnt if (each.part, each.name) in built]
+        )
+        from_test_file = "subsession_key in (select subsession_key from int_cases where origin = 'test')"
+        split = f"if(clicked_at > {literal(str(job.start.learnt_until))} or {from_test_file}, {split}, 'unused')"
     snapshot = Snapshot(job.scratch, kind.sees_future)
     snapshot.write(db, job.lineage, job.table, table_features(members) or features, split, config.most_slots)
+    if job.start:
+        require_new_cases(job.start, len(snapshot.splits.get("train", ())))
     require_cases(job.table, {split: len(span) for split, span in snapshot.splits.items()}, "clicks")
     return snapshot, features
 
@@ -150,9 +163,22 @@ def _fit(
         add_scores(snapshot, members)
         features, config = score_features(members), config.model_copy(update={"runs": tuple(run.id for run in members)})
     log.info("Training %s. Cases: %s.", job.name, ", ".join(f"{len(span):,} {split}" for split, span in splits.items()))
-    encoders = Encoders.fit(snapshot, features, splits["train"], config.min_max)
+
+    def ready_for(cases: range, config: Config) -> tuple[Reranker[Any], Encoders]:
+        earlier = job.start and job.start.encoders(Encoders)
+        encoders = (
+            earlier.with_new_items(snapshot, cases)
+            if earlier
+            else Encoders.fit(snapshot, features, cases, config.min_max)
+        )
+        model = cast(Reranker[Any], job.kind(config, encoders.model_schema, job.seed))
+        if job.start and earlier:
+            with inheriting(job.start):
+                model.inherit(job.start.load_model(earlier.model_schema))
+        return model, encoders
+
+    model, encoders = ready_for(splits["train"], config)
     cases = {split: SnapshotCases(snapshot, encoders, span) for split, span in splits.items()}
-    model = cast(Reranker[Any], job.kind(config, encoders.model_schema, job.seed))
     model.fit(cases["train"], cases["validation"])
     history = model.history
     metrics = {"validation": _measure({job.name: model}, cases["validation"], job.scratch / "validation.parquet")}
@@ -160,8 +186,7 @@ def _fit(
         metrics["test"] = _measure(_with_baselines(job.name, model), cases["test"], draft / "predictions.parquet")
     if whole:
         log.info("Training again on all %s cases.", f"{len(whole):,}")
-        encoders = Encoders.fit(snapshot, features, whole, config.min_max)
-        model = type(model)(model.refit_config(), encoders.model_schema, job.seed)
+        model, encoders = ready_for(whole, model.refit_config())
         model.fit(SnapshotCases(snapshot, encoders, whole), None)
     return Fitted(model, encoders, {split: len(span) for split, span in splits.items()}, metrics, history)
 
@@ -181,6 +206,6 @@ def _measure(models: Mapping[str, Reranker[Any]], cases: SnapshotCases, target: 
     """The metrics of the first model."""
     write_rankings(models, cases, target)
     name, model = next(iter(models.items()))
-    with connect(memory_limit="2GB") as db:
+    with connect(gigabytes=2) as db:
         own = f"(from {parquet(target)} where model = {literal(name)})"
         return summarise(case_outcomes(db, own), model.gives_probabilities)

@@ -15,6 +15,7 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from sessrec.database import scratch_folder
+from sessrec.durations import seconds_in
 from sessrec.errors import SessrecError
 from sessrec.lineage import sql_stamp
 from sessrec.registry import make_config
@@ -143,9 +144,7 @@ def _budget(
     reruns: int | None,
 ) -> Budget:
     if isinstance(time_limit, str):
-        if not (found := re.fullmatch(r"(\d*\.?\d+) ?([smhd])", time_limit.lower())) or not float(found[1]):
-            raise SessrecError(f"{time_limit} is no length of time. Write it as 90s, 20m, 8h or 2d.")
-        time_limit = float(found[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[found[2]]
+        time_limit = seconds_in(time_limit)
     if isinstance(top, str):
         if not re.fullmatch(r"\d+(,\d+)*", top):
             raise SessrecError(f"--top cannot be {top}. Give counts, such as 20,10, or 0 for no top phase.")
