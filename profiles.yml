@@ -27,7 +27,7 @@ sessrec:
         spark.driver.memory: 4g
         spark.ui.enabled: "false"
         spark.ui.showConsoleProgress: "false"
-        spark.log.level: ERROR
+        spark.log.level: "OFF"
         spark.sql.catalogImplementation: in-memory
         spark.sql.shuffle.partitions: "{{ env_var('SESSREC_SPARK_PARTITIONS', '16') }}"
         # The models need these, wherever they run.

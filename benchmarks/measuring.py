@@ -9,6 +9,10 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+import sessrec
+
+BIN = Path(sys.executable).parent
+
 
 class Cost(NamedTuple):
     seconds: float
@@ -22,7 +26,7 @@ class Cost(NamedTuple):
 
 def cost(program: str, *arguments: object, cwd: Path) -> Cost:
     started = time.perf_counter()
-    command = [str(Path(sys.executable).parent / program), *map(str, arguments)]
+    command = [str(BIN / program), *map(str, arguments)]
     process = subprocess.Popen(command, cwd=cwd, stdout=sys.stderr)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -30,6 +34,17 @@ def cost(program: str, *arguments: object, cwd: Path) -> Cost:
     spent = Cost(time.perf_counter() - started, usage.ru_maxrss / 1e6)
     print(f"{program} {arguments[0]}: {spent}", file=sys.stderr)
     return spent
+
+
+def workspace_over(pattern: str, log: Path, folder: Path) -> None:
+    """With no database, so that a build starts from nothing. The mapping is chosen on the top of the CSV `log`."""
+    folder.mkdir()
+    with log.open() as lines:
+        (folder / "top.csv").write_text("".join(lines.readlines(5_000_000)))
+    sessrec.init(folder, folder / "top.csv")
+    settings = folder / "dbt_project.yml"
+    settings.write_text(settings.read_text().replace("top.csv", pattern))
+    (folder / "sessrec.duckdb").unlink()
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

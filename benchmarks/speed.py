@@ -1,42 +1,77 @@
-"""Time and memory of each command, beside DuckDB loading the same CSV.
+"""Time and memory of each command, the Python API and HTTP, on simulated logs with these numbers of sessions.
 
-Usage: python benchmarks/speed.py TO_PREDICT.csv LOG.csv...
+Usage: python benchmarks/speed.py 200 4000 40000
 """
 
+import re
+import shlex
+import subprocess
 import sys
+import timeit
+from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from measuring import cost, print_table
+import httpx
+from measuring import BIN, cost, print_table
 
-LOAD = "import duckdb, sys; duckdb.connect('load.duckdb').execute('create table log as from read_csv(?)', sys.argv[1:])"
-READ = "select count(*), sum(local_views + global_clicks) from subsession_candidates"
+import sessrec
+from sessrec.simulated import simulate
+
+SEED = 2027  # of logs that nothing else uses
+COMMANDS = [
+    "sessrec --help",
+    "sessrec init . days",
+    "dbt run",
+    "sessrec sql 'select sum(global_clicks) from subsession_candidates'",
+    "sessrec check",
+    "sessrec tune --trials 4 --top 0",
+    "sessrec train --name live",
+    "sessrec evaluate",
+    "sessrec evaluate --rolling",
+    "sessrec report",
+    "sessrec runs",
+    "sessrec models",
+    "sessrec predict new.csv -o out.csv",
+    "sessrec export live bundle",
+]
 
 
-def measure(log: Path, to_predict: Path) -> dict[str, object]:
-    with TemporaryDirectory() as name:
-        folder, workspace = Path(name), Path(name) / "ws"
-        start = cost("sessrec", "init", workspace, log, cwd=folder)
-        (workspace / "sessrec.duckdb").unlink()  # so that the build starts from nothing
-        load = cost("python", "-c", LOAD, log, cwd=folder)
-        build = cost("dbt", "run", cwd=workspace)
-        return {
-            "DuckDB loading the CSV into a table": load,
-            "`dbt run`": build,
-            "`dbt run` over the load": f"{build.seconds / load.seconds:.1f} times",
-            "`sessrec --help`": cost("sessrec", "--help", cwd=folder),
-            "`sessrec init`": start,
-            "`sessrec sql`, summing counters over all candidates": cost("sessrec", "sql", READ, cwd=workspace),
-            "`sessrec train`": cost("sessrec", "train", cwd=workspace),
-            "`sessrec evaluate`": cost("sessrec", "evaluate", cwd=workspace),
-            "`sessrec predict`": cost("sessrec", "predict", to_predict, "-o", "out.csv", cwd=workspace),
-            "`sessrec check`": cost("sessrec", "check", cwd=workspace),
-        }
+def usual(call: Callable[[], object]) -> str:
+    return f"{1000 * median(timeit.repeat(call, number=1, repeat=50)):.0f} ms"
+
+
+def measure(sessions: int, folder: Path) -> dict[str, object]:
+    log, new = simulate(sessions, SEED)[0], simulate(sessions // 10, SEED + 1)[0]
+    (folder / "days").mkdir()
+    log.to_csv(folder / "days" / "1.csv", index=False)
+    is_click = new["action"] == "click"
+    new.assign(reference=new["reference"].mask(is_click, "")).to_csv(folder / "new.csv", index=False)
+    figures: dict[str, object] = {"rows; lists to predict": f"{len(log):,}; {is_click.sum():,}"}
+    figures |= {f"`{command}`": cost(*shlex.split(command), cwd=folder) for command in COMMANDS}
+
+    click: dict[Any, Any] = log[log["action"] == "click"].iloc[-1].to_dict()
+    events = log[(log["session_id"] == click["session_id"]) & (log["step"] < click["step"])]
+    lists = {"items": click.pop("shown").split("|"), "prices": click.pop("prices").split("|"), "context": click}
+    service = sessrec.load(folder / "bundle")
+    figures["`sessrec.load(...).rerank`, the median"] = usual(lambda: service.rerank(events, **lists))
+    command = [str(BIN / "sessrec"), "serve", "bundle", "--port", "0"]
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as server, httpx.Client() as client:
+        address = next(found[0] for line in server.stderr or () if (found := re.search(r"http://\S+", line)))
+        body = lists | {"events": events.to_dict("records")}
+        figures["`POST /rerank`, the median"] = usual(
+            lambda: client.post(f"{address}/rerank", json=body).raise_for_status()
+        )
+        server.terminate()
+    return figures
 
 
 if __name__ == "__main__":
-    to_predict, *logs = (Path(argument).resolve() for argument in sys.argv[1:])
-    results = [measure(log, to_predict) for log in logs]
-    print_table(
-        ["", *(log.name for log in logs)], ([name, *(result[name] for result in results)] for name in results[0])
-    )
+    results = []
+    for size in map(int, sys.argv[1:]):
+        with TemporaryDirectory() as name:
+            results.append(measure(size, Path(name)))
+    header = ["", *(f"{int(size):,} sessions" for size in sys.argv[1:])]
+    print_table(header, ([name, *(result[name] for result in results)] for name in results[0]))

@@ -14,7 +14,7 @@ from models_py.sessnet_bert import BertConfig, SessNetBert
 
 
 class SessNetConfig(BertConfig, frozen=True):
-    profile_units: Annotated[tuple[PositiveInt, ...], Listed] = (512, 256)
+    profile_units: Annotated[tuple[PositiveInt, ...], Listed] = (1024, 512, 256)
     use_history: bool = True  # without it the profile has the current session alone
     joint: bool = False  # whether the second stage goes on training the first one's embeddings
 

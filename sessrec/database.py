@@ -63,7 +63,8 @@ def explain(message: str) -> str:
             "export SESSREC_SPILL_FOLDER=FOLDER"
         )
     if "Out of Memory" in message:
-        return f"{message[message.index('Out of Memory') :].splitlines()[0]}\nAllow DuckDB more, for example with: export SESSREC_MEMORY_LIMIT=16GB"
+        cause = message[message.index("Out of Memory") :].splitlines()[0]
+        return f"{cause}\nAllow DuckDB more, for example with: export SESSREC_MEMORY_LIMIT=16GB"
     if "No space left" in message:
         message += "\nThe disk is full. Free some space and try again."
     return re.sub(r"^(Invalid Input|IO) Error: ", "", message)

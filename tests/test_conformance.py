@@ -12,7 +12,7 @@ NEURAL = {"width": 16, "epochs": 2, "learning_rate": 0.02, "steps": 2, "dropout"
 M1 = {"list_rnn": "bi-gru", "step_rnn": "gru", "list_units": 16, "step_units": 4, "joint_units": 32, "item_width": 1}
 SETTINGS = dict.fromkeys(["pooled", "fpmc", "gru4rec", "narm", "stamp", "sasrec", "two-stage"], NEURAL) | {
     "sessnet-bert": NEURAL | {"layers": 1, "steps": 1, "epochs": 3, "learning_rate": 0.01},
-    "sessnet": NEURAL | {"layers": 1, "steps": 1, "learning_rate": 0.005, "joint": True},
+    "sessnet": NEURAL | {"layers": 1, "steps": 1, "learning_rate": 0.005, "joint": True, "profile_units": "512,256"},
     "m1": M1 | {"learning_rate": 0.02, "batch_size": 32, "epochs": 4},
     "set-transformer": {"width": 16, "learning_rate": 0.01, "batch_size": 16, "epochs": 4},
     "blend": {"runs": "local_views,price"},

@@ -172,3 +172,13 @@ def test_a_bot_is_capped_and_shown_in_the_profile(tmp_path):
     assert rows(workspace, "select value from log_profile where measure like '%cap'") == [("800 in 1 sessions",)]
     assert rows(workspace, "select count(*) from subsessions where split != 'unused'") == [(201,)]
     assert rows(workspace, "select max(global_views), max(global_clicks) from subsession_candidates") == [(200, 200)]
+
+
+def test_a_full_spill_folder_is_named(workspace, monkeypatch):
+    (workspace / "dbt_project/models/marts/large.sql").write_text(
+        "{{ config(materialized='table') }} select hash(range) as key from range(20000000) order by key"
+    )
+    edit(workspace / "profiles.yml", "        TimeZone", "        max_temp_directory_size: 1MB\n        TimeZone")
+    monkeypatch.setenv("SESSREC_MEMORY_LIMIT", "100MB")
+    with pytest.raises(SessrecError, match=r"spills to is full.*SESSREC_SPILL_FOLDER"):
+        sessrec.build(workspace)

@@ -1,5 +1,6 @@
 """The package works away from the checkout, and so do the commands in the docs."""
 
+import json
 import os
 import re
 import shutil
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import BIN, ROOT, run
+from support import BIN, ROOT, run, write_csv
 
 from sessrec.simulated import simulate
 
@@ -64,10 +65,10 @@ def test_the_shipped_log_is_the_simulators():
         assert shipped.equals(frame.astype(str))
 
 
-def follow(page, folder, prelude="", **environment):
-    """Shell blocks are run and diffs are applied, in order."""
+def follow(page, folder, prelude="", skip=0, **environment):
+    """Shell blocks are run and diffs are applied, in order. `.ci/run` itself does what the README's first two do."""
     script = ["set -e", prelude]
-    for kind, block in re.findall(r"```(sh|diff)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL):
+    for kind, block in re.findall(r"```(sh|diff)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[skip:]:
         script.append(block if kind == "sh" else f"git apply --unidiff-zero <<'END'\n{block}END")
     environment["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
@@ -94,3 +95,40 @@ def test_the_tutorial(tmp_path):
 def test_help_imports_nothing_heavy():
     code = "import sys, sessrec.cli; assert not {'pandas', 'duckdb', 'numpy', 'dbt', 'keras'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_notebook(tmp_path):
+    cells = json.loads((ROOT / "docs" / "explore.ipynb").read_text())["cells"]
+    *first, last = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code").splitlines()
+    shown = run("python", "-c", "\n".join([*first, f"print({last}['item_id'][0])"]), cwd=tmp_path).stdout
+    assert shown.strip() == "0004"
+
+
+# Budgets are cut, and a server is asked what the page asks it and then stopped.
+HURRIED = """
+sessrec() {
+    case $1 in
+        tune) command sessrec "${@/20m/1s}" --top 0 ;;
+        check) command sessrec check --cuts 1 ;;
+        serve)
+            command sessrec "$@" --port 0 2> said & trap "kill $!" EXIT
+            until address=$(grep -o 'http://[0-9.:]*' said); do kill -0 $!; sleep 0.2; done ;;
+        *) command sessrec "$@" ;;
+    esac
+}
+curl() { command curl --noproxy '*' -sS --fail-with-body "${@/localhost:8000/$address}"; }
+"""
+
+
+def test_the_readme_and_the_daily_routine(simulated, tmp_path):
+    log = simulated[0].sort_values("timestamp", kind="stable")
+    (tmp_path / "clicks").mkdir()
+    (tmp_path / "ws").mkdir()
+    write_csv(tmp_path / "clicks" / "2026-01-01.csv", log[: len(log) // 2])
+    write_csv(tmp_path / "ws" / "2026-01-02.csv", log[len(log) // 2 :])
+    write_csv(tmp_path / "ws" / "new.csv", log[-50:].assign(reference=""))
+    assert "MRR against last" in follow("../README.md", tmp_path, HURRIED, skip=2).stdout
+    assert re.search(r"int_slot_history .*UPDATED", follow("scaling.md", tmp_path / "ws").stdout)
+    assert '"item_id":"0042"' in follow("serving.md", tmp_path / "ws", HURRIED).stdout
+    for page in ("your-log.md", "tuning.md"):
+        follow(page, tmp_path / "ws", HURRIED)

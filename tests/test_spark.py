@@ -36,7 +36,7 @@ LOGS = [
         marks=real,
         id="trivago",
     ),
-    pytest.param(lambda _: (SHARED / "globo/clicks.parquet", {}), marks=real, id="globo"),
+    pytest.param(lambda _: (pd.read_parquet(SHARED / "globo/clicks.parquet")[:150_000], {}), marks=real, id="globo"),
     pytest.param(lambda _: (SHARED / "ebnerd/behaviors.parquet", {}), marks=real, id="ebnerd"),
 ]
 

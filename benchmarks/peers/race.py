@@ -40,7 +40,7 @@ def scored(answer: Answer, data: Path) -> tuple[float, float]:
             select session_id, step, lead(item_id) over (partition by session_id order by step) as item_id
             from read_parquet(?) qualify lead(item_id) over (partition by session_id order by step) is not null
         ),
-        answers as (select session_id::int as session_id, step::int as step, item_id::int as item_id, rank from read_parquet(?))
+        answers as (select columns('^(session_id|step|item_id|rank)$')::int from read_parquet(?))
         select 100 * count(rank) / count(*), 100 * sum(1 / rank) / count(*)
         from cases left join (from answers where rank <= 20) using (session_id, step, item_id)
     """

@@ -24,7 +24,7 @@
         'epoch_us': 'unix_micros({0})',
         'error': 'raise_error({0})',
         'first': 'min_by({value}, struct({order}))',
-        'len': 'size({0})',
+        'len': 'array_size({0})',
         'list': 'transform(array_sort(collect_list(struct({order}, {value} as _value))), _each -> _each._value)',
         'list_append': 'array_append(coalesce({0}, array()), {1})',
         'list_contains': 'array_contains({all})',
