@@ -62,17 +62,21 @@ class TwoStage(Recommender[TwoStageConfig]):
             stage.fit(train, validation, spare)
         self.device = self.network.device
         log.info("Training the second stage on sessions that the first has not seen.")
-        sample = np.sort(np.random.default_rng(self.seed).permutation(len(spare))[: self.config.ranker_cases])
-        self.trees = grow(
-            self, TREES, self._lists(spare[sample] if len(spare) else validation), self._lists(validation)
-        )
+        train = self._sample(spare if len(spare) else validation, self.config.ranker_cases)
+        self.trees = grow(self, TREES, self._lists(train), self._lists(validation))
+
+    def choose_again(self, validation: Examples, spare: Examples) -> None:
+        """The counts and the network's opinions have drifted, so the trees are grown anew, on a smaller sample."""
+        most = self.config.ranker_cases // 4
+        if len(spare) > most // 4 > 0:
+            train, held = self._sample(spare, most), self._sample(validation, most // 2)
+            self.trees = grow(self, TREES, self._lists(train), self._lists(held))
 
     def update(self, everything: Examples, new: int) -> None:
         for stage in (self.network, self.neighbours):
             stage.update(everything, new)
 
     def inherit(self, earlier: Self, codes: Indexes, learnt: Examples) -> None:
-        """The trees stay as they are: they weigh opinions and counts, and know no item."""
         if earlier.schema.features != self.schema.features:
             raise ValueError("its features are in another order")
         self.network.inherit(earlier.network, codes, learnt)
@@ -102,6 +106,9 @@ class TwoStage(Recommender[TwoStageConfig]):
         for stage in (self.network, self.neighbours):
             stage.load(folder)
         self.trees, self.device = load_trees(folder), self.network.device
+
+    def _sample(self, examples: Examples, most: int) -> Examples:
+        return examples[np.sort(np.random.default_rng(self.seed).permutation(len(examples))[:most])]
 
     def _lists(self, examples: Examples) -> Lists:
         """Only a case whose target was retrieved can teach the order."""

@@ -15,6 +15,7 @@ MODELS = {
     "gbdt": {},
     "m1": {"list_units": 4, "step_units": 4, "joint_units": 4, "epochs": 1},
     "two-stage": SMALL,
+    "pop": {},
     "sessnet-bert": SMALL | {"layers": 2},
 }
 
@@ -59,6 +60,7 @@ for model, settings in {MODELS}.items():
                 new[:-1], click["shown"].split("|"), click["prices"].split("|"), click
             )
             assert served["score"].tolist() == pytest.approx(expected, abs=1e-4)
+    assert sessrec.train(start="pop", refit=True, workspace=workspace).continues
     assert (
         "Feature importance"
         in sessrec.report(["gbdt", "m1"], output=tmp_path / "report.html", workspace=workspace).read_text()

@@ -50,7 +50,7 @@ class Contest:
                 _, status, usage = os.wait4(process.pid, 0)
             if status:
                 raise FailedError(
-                    f"failed: {''.join((place / 'output.txt').read_text().splitlines()[-1:]) or 'killed'}"
+                    f"failed: {''.join((place / 'output.txt').read_text().strip().splitlines()[-1:]) or 'killed'}"
                 )
             (place / "peak").write_text(str(usage.ru_maxrss / 1e6))
         found = map(json.loads, (place / "answers.jsonl").read_text().splitlines())

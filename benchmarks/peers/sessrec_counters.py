@@ -24,7 +24,7 @@ Path("ws/sessrec.duckdb").unlink()
 seconds, join_seconds = build("+int_slot_history"), build("int_slot_history")
 totals = "select sum(views) as views, sum(clicks) as clicks from int_slot_history"
 hand_in(lambda: sessrec.sql(totals, workspace="ws"), seconds=seconds, join_seconds=join_seconds)
-item, until = "(item_key >> 1)::bigint as item", "history_until - interval 1 ms as event_timestamp"
+item, until = "(item_key >> 1)::bigint as item", "history_until - interval '1ms' as event_timestamp"
 for name, query in {
     "slots": f"list_key::varchar as list, position, {item}, {until} from stg_slots",
     "views": f"distinct {item}, known_at, views from item_view_history",

@@ -86,6 +86,9 @@ class Recommender(Model[C, Catalogue]):
             raise NotImplementedError("its model has an `update` method and no `inherit`")
         self.update(learnt, len(learnt))
 
+    def choose_again(self, validation: Examples, spare: Examples) -> None:
+        """After `inherit` and `update`, with later cases as `fit` gets them. There may be few."""
+
     def score(self, prefixes: Prefixes) -> Floats:
         """(cases, codes) for a small batch; newer items may be left off the end. -inf is never recommended."""
         raise NotImplementedError("a next-item model needs `score`, or a `recommend` of its own")

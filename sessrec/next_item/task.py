@@ -157,7 +157,10 @@ def _fit(
             model.inherit(job.start.load_model(earlier.catalogue), codes, sessions.examples(known))
         log.info("Continuing run %s on the cases that came after it.", job.start.id)
         take_in(train)
-        choosing = _roles(unseen, _skips_echoes(job.lineage))[1] if len(validation) else validation
+        choosing = validation
+        if len(validation):
+            _, choosing, spare = _roles(unseen, _skips_echoes(job.lineage))
+            model.choose_again(*map(sessions.examples, (choosing, spare)))
     else:
         _, choosing, spare = _roles(cases, _skips_echoes(job.lineage))
         model.fit(*map(sessions.examples, (train, choosing, spare)))

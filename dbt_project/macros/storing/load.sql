@@ -6,14 +6,16 @@
     {% set sources = var('item_files') if this.identifier == 'raw_items' else var('logs') + var('test_logs') %}
     {% set files = list_files(sources) %}
     {% set loaded = fromjson(own.files) if own.files else none %}
-    {% set plan = {'version': local_md5(compiled_code ~ files), 'files': tojson(files)} %}
+    {# Another DuckDB may hash keys otherwise, and every table's version descends from this one. #}
+    {% set recipe = run_query('select version()')[0][0] ~ compiled_code %}
+    {% set plan = {'version': local_md5(recipe ~ files), 'files': tojson(files)} %}
     {% if own.version == plan.version %}
         {{ return(dict(plan, work='UNCHANGED')) }}
     {% endif %}
 
     {% set paths = files | map('first') | list %}
     {% set is_update = this.identifier == 'raw_events' and loaded and files[:loaded | length] == loaded
-        and own.version == local_md5(compiled_code ~ loaded)
+        and own.version == local_md5(recipe ~ loaded)
         and paths | unique | list == paths and 'union_by_name' not in compiled_code and ' over ' not in compiled_code %}
     {% set new = paths[loaded | length:] if is_update else paths %}
     {% set table = '_new_rows' if is_update else this %}
@@ -45,15 +47,17 @@
 
 {# Each file's path and mark, in the order of loading. Hashing a file takes as much memory as it has bytes. #}
 {% macro list_files(sources) %}
-    {% set largest_hashed = 256 * 1024 * 1024 %}
     {% set files = [] %}
     {% for source in sources %}
-        {% set found = run_query('select filename, size, last_modified::varchar from read_blob(' ~ literal(source.path) ~ ')') %}
-        {% for path, size, changed_at in found.rows %}
-            {% set exact = modules.re.sub('([*?[])', '[\\1]', path) %}
-            {% set mark = changed_at if size > largest_hashed
-                else run_query("select 'hash ' || hash(content) from read_blob(" ~ literal(exact) ~ ')')[0][0] %}
-            {% do files.append([path, size ~ ' bytes, ' ~ mark]) %}
+        {% set found = run_query('select filename, size, last_modified::varchar from read_blob(' ~ literal(source.path) ~ ')').rows %}
+        {% set small = [] %}
+        {% for path, size, _ in found if size <= 256 * 1024 * 1024 %}
+            {% do small.append(modules.re.sub('([*?[])', '[\\1]', path)) %}
+        {% endfor %}
+        {% set query = "select filename, 'hash ' || hash(content) from read_blob(" ~ literal(small) ~ ')' %}
+        {% set hashes = dict(run_query(query).rows | map('list')) if small else {} %}
+        {% for path, size, changed_at in found %}
+            {% do files.append([path, size ~ ' bytes, ' ~ hashes.get(path, changed_at)]) %}
         {% endfor %}
     {% endfor %}
     {{ return(files) }}
