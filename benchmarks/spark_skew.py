@@ -36,7 +36,7 @@ SHARES = f"""
 if __name__ == "__main__":
     with TemporaryDirectory() as name:
         folder = Path(name)
-        duckdb.sql(LOG).write_parquet(str(folder / "log.parquet"))
+        duckdb.execute(f"copy ({LOG}) to ?", [str(folder / "log.parquet")])
         cost("sessrec", "init", "ws", "log.parquet", cwd=folder)
         options = " ".join(f"--conf spark.{key}={value}" for key, value in (SETTINGS | {"eventLog.dir": name}).items())
         os.environ["PYSPARK_SUBMIT_ARGS"] = f"{options} pyspark-shell"

@@ -40,7 +40,7 @@ class Contest:
             command = [self.python(script.split("_")[0]), Path(__file__).with_name(f"{script}.py"), data, *choices]
             with (place / "output.txt").open("w") as output:
                 process = subprocess.Popen(
-                    command,
+                    [*map(str, command)],
                     cwd=place,
                     stdout=output,
                     stderr=output,

@@ -1,4 +1,4 @@
-"""RecTools' SASRec with the sampled softmax that its docs advise for speed. Usage: DATA"""
+"""RecTools' SASRec with a width and a loss that suit one core. Usage: DATA"""
 
 from typing import Any
 
@@ -35,7 +35,8 @@ def recommend() -> pd.DataFrame:
     events = cases["items"].explode().astype(int).rename("item_id").rename_axis("case").reset_index()
     asked = dataset(events, "case")
     found = model.recommend(cases.index, asked, k=20, filter_viewed=False, on_unsupported_targets="ignore")
-    return found.join(cases[["session_id", "step"]], on="user_id")[["session_id", "step", "rank", "item_id"]]
+    named: pd.DataFrame = found.join(cases[["session_id", "step"]], on="user_id")
+    return named[["session_id", "step", "rank", "item_id"]]
 
 
 train = dataset(pd.read_parquet(f"{DATA}/train.parquet").sort_values(["session_id", "step"]), "session_id")
