@@ -6,9 +6,12 @@ import resource
 import shutil
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 TORCH = "torch==2.13.0"
 REQUIREMENTS = {
@@ -18,6 +21,7 @@ REQUIREMENTS = {
     "polars": ["polars==2.2.0", "pandas", "pyarrow"],
 }
 MOST_SECONDS = 1500
+MOST_GIGABYTES = 16  # so that a contestant cannot take the machine down
 Answer = dict[str, Any]
 
 
@@ -47,7 +51,12 @@ class Contest:
                     preexec_fn=self._confine,
                     env=os.environ | {"OMP_NUM_THREADS": "1"},
                 )
-                _, status, usage = os.wait4(process.pid, 0)
+            while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+                if psutil.Process(process.pid).memory_info().rss > MOST_GIGABYTES * 1e9:
+                    process.kill()
+                    raise FailedError(f"stopped on passing {MOST_GIGABYTES} GB")
+                time.sleep(0.2)
+            _, status, usage = ended
             if status:
                 raise FailedError(
                     f"failed: {''.join((place / 'output.txt').read_text().strip().splitlines()[-1:]) or 'killed'}"
