@@ -14,6 +14,8 @@ from sessrec.database import connect, explain
 from sessrec.errors import SessrecError
 
 log = logging.getLogger("sessrec")
+# Looking for garbage at Python's usual pace takes a tenth of a small build.
+DBT = "import gc; gc.set_threshold(200_000); from dbt.cli.main import cli; cli()"
 
 
 def run_on_copy(database: Path, *arguments: str, level: int = logging.INFO) -> None:
@@ -58,7 +60,7 @@ def take_spark_build(database: Path) -> None:
 
 
 def run_dbt(root: Path, database: Path, *arguments: str, level: int = logging.INFO) -> None:
-    command = [sys.executable, "-P", "-c", "from dbt.cli.main import cli; cli()", "run", *arguments]
+    command = [sys.executable, "-P", "-c", DBT, "run", *arguments, "--no-write-json"]
     command += ["--log-format", "json", "--no-use-colors", "--project-dir", ".", "--profiles-dir", "."]
     environment = os.environ | {"SESSREC_DATABASE": str(database.relative_to(root))}
     faults = []

@@ -1,3 +1,5 @@
+import gc
+import os
 import shutil
 
 import pytest
@@ -5,6 +7,10 @@ from playwright.sync_api import sync_playwright
 from support import built, write_csv
 
 from sessrec.simulated import simulate
+
+# Two workers share the cores, and most of their time goes on tracing networks and starting dbt.
+gc.set_threshold(200_000)
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "DBT_LOG_LEVEL_FILE": "none"}
 
 
 @pytest.fixture(scope="session")

@@ -20,6 +20,11 @@ BIN = Path(sys.executable).parent
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real logs in ../shared/data are absent")
 
 
+def slow_but(cases, *usual):
+    """Cases that differ little and take long. Those past the usual ones run with `pytest -m slow`."""
+    return [each if each in usual else pytest.param(each, marks=pytest.mark.slow) for each in cases]
+
+
 def run(*command, cwd, ok=True, **options):
     """One of the installed commands. Whatever happens, a user never sees a traceback."""
     done = subprocess.run(

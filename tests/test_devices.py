@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from support import run
+from support import run, slow_but
 
 SCRIPT = """
 from pathlib import Path
@@ -43,7 +43,7 @@ for kind, data, settings in [
 """
 
 
-@pytest.mark.parametrize("backend", ["tensorflow", "jax"])
+@pytest.mark.parametrize("backend", slow_but(["tensorflow", "jax"], "tensorflow"))
 def test_each_device_takes_a_share_and_models_learn(backend, tmp_path):
     environment = {"KERAS_BACKEND": backend, "XLA_FLAGS": "--xla_force_host_platform_device_count=3"}
     run("python", "-c", SCRIPT, cwd=tmp_path, env=os.environ | environment)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import BIN, ROOT, run, write_csv
+from support import BIN, ROOT, run, slow_but, write_csv
 
 from sessrec.simulated import simulate
 
@@ -31,7 +31,7 @@ def clone(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", slow_but(["wheel", "git"], "wheel"))
 def test_an_installed_package_runs_the_main_job(clone, source, tmp_path):
     venv.create(tmp_path / "env")
     python = tmp_path / "env" / "bin" / "python"

@@ -8,7 +8,7 @@ import json
 
 import pandas as pd
 import pytest
-from support import built, rows, run
+from support import built, rows, run, slow_but
 
 import sessrec
 
@@ -101,7 +101,7 @@ def assert_served_as_built(workspace):
     assert answer["score"].tolist() == [2 + 1 + dwell, 1]
 
 
-@pytest.mark.parametrize("name", LAYOUTS)
+@pytest.mark.parametrize("name", slow_but(LAYOUTS, "a row per slot", "a row per list", "Google Analytics 4"))
 def test_the_same_features_in_every_layout(name, tmp_path):
     log = LAYOUTS[name](tmp_path / "log")
     columns = {"slot": "score"} if name == "a row per slot" else {}

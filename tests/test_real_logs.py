@@ -6,7 +6,7 @@ from support import SHARED, built, needs_shared, rows, run
 
 import sessrec
 
-pytestmark = needs_shared
+pytestmark = [needs_shared, pytest.mark.slow]
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_an_older_run_keeps_its_own_sql_and_history(own_model, simulated):
     trained = sessrec.train(model="sum", workspace=own_model)
     models = own_model / "dbt_project" / "models"
     edit(models / "marts" / "subsession_candidates.sql", "candidates.price,", "candidates.price * 2 as price,")
-    edit(models / "history" / "item_view_history.sql", "cast(count(*)", "cast(7 * count(*)")
+    edit(models / "history" / "item_view_history.sql", "1 as views", "7 as views")
     sessrec.build(own_model)
     assert_predicts_what_was_evaluated(trained, simulated[0], own_model)
 

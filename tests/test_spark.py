@@ -1,7 +1,4 @@
-"""Spark builds what DuckDB builds, from the same models, and sessrec trains on it.
-
-The real logs take minutes each, so they run only with SESSREC_TEST_REAL_SPARK=1.
-"""
+"""Spark builds what DuckDB builds, from the same models, and sessrec trains on it."""
 
 import os
 import shutil
@@ -15,7 +12,7 @@ import sessrec
 from sessrec.simulated import simulate
 
 pytestmark = pytest.mark.skipif(not shutil.which("java"), reason="Spark needs Java")
-real = [needs_shared, pytest.mark.skipif("SESSREC_TEST_REAL_SPARK" not in os.environ, reason="minutes each")]
+real = [needs_shared, pytest.mark.slow]
 AWKWARD = "it's \\ ${env:HOME} `a` (b) [c]"
 
 
@@ -62,7 +59,7 @@ def test_every_table_and_mart_is_the_same(given, tmp_path):
     quick = {
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SESSREC_SPARK_PARTITIONS": "2",
-        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1",
+        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dspark.sql.codegen.wholeStage=false",
     }
     run("dbt", "run", "--target", "spark", cwd=workspace, env=os.environ | quick)
 

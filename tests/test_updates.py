@@ -8,7 +8,7 @@ import shutil
 import duckdb
 import pandas as pd
 import pytest
-from support import built, edit, run, write_csv
+from support import built, edit, run, slow_but, write_csv
 
 from sessrec.simulated import simulate
 
@@ -84,7 +84,7 @@ def start(tmp_path, log, files, seed, **options):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", slow_but(SHAPES, "clicks", "sessions cut by gaps"))
 def test_new_files_are_added_in_place(shape, seed, tmp_path):
     log = SHAPES[shape](simulate(sessions=150, seed=seed)[0])
     settings = {"history_lag_seconds": 600 * (seed % 2), "session_cap_events": 12, "session_gap_seconds": 60}
@@ -137,4 +137,8 @@ def test_what_cannot_be_updated_is_rebuilt(tmp_path):
     assert work_on("raw_events", selection=("--select", "raw_events")) == ["BUILT"]
 
     (days / "3.csv").unlink()
-    assert work_on("raw_events", "stg_events") == ["BUILT", "BUILT"]
+    assert work_on("raw_events", "stg_rows", selection=("--select", "+stg_rows")) == ["BUILT", "BUILT"]
+
+    with duckdb.connect(workspace / "sessrec.duckdb") as db:
+        db.execute("create macro doubled(x) as 2 * x")
+    assert work_on("raw_events", selection=("--select", "raw_events")) == ["BUILT"]

@@ -6,8 +6,9 @@
     {% set sources = var('item_files') if this.identifier == 'raw_items' else var('logs') + var('test_logs') %}
     {% set files = list_files(sources) %}
     {% set loaded = fromjson(own.files) if own.files else none %}
-    {# Another DuckDB may hash keys otherwise, and every table's version descends from this one. #}
-    {% set recipe = run_query('select version()')[0][0] ~ compiled_code %}
+    {# Every table's version descends from this one. Another DuckDB may hash keys otherwise, and any SQL may call a macro. #}
+    {% set engine = 'select concat(version(), list_sort(list(macro_definition))::varchar) from duckdb_functions() where not internal' %}
+    {% set recipe = run_query(engine)[0][0] ~ compiled_code %}
     {% set plan = {'version': local_md5(recipe ~ files), 'files': tojson(files)} %}
     {% if own.version == plan.version %}
         {{ return(dict(plan, work='UNCHANGED')) }}
