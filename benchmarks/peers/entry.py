@@ -10,7 +10,7 @@ import pandas as pd
 
 DATA, *CHOICES = sys.argv[1:]
 STEPS = 20  # the latest items that a model sees, as in sessrec's
-BUDGET_SECONDS = 480  # after which a peer stops training
+BUDGET_SECONDS = 360  # after which a peer stops training
 _spent_answering = 0.0
 
 
