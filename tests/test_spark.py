@@ -19,11 +19,11 @@ AWKWARD = "it's \\ ${env:HOME} `a` (b) [c]"
 def small(folder):
     log, items = simulate(sessions=200, seed=2)
     log = pd.concat([log, log[:3]]).replace({"view image": AWKWARD.lower()}).rename(columns={"city": 'ci`ty ("x")'})
-    (folder / "days").mkdir()
-    write_csv(folder / "days" / "1.csv", log[:900])
-    write_csv(folder / "days" / "2.csv", log[900:])
+    (days := folder / "ws" / "days").mkdir(parents=True)
+    write_csv(days / "1.csv", log[:900])
+    write_csv(days / "2.csv", log[900:])
     options = {"columns": {"context": ['ci`ty ("x")', "filters"]}, "settings": {"history_lag_seconds": 60}}
-    return folder / "days", options | {"items": write_csv(folder / "items.csv", items)}
+    return days, options | {"items": write_csv(folder / "items.csv", items)}
 
 
 LOGS = [

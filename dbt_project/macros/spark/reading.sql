@@ -22,7 +22,7 @@
                 xxhash64(array({% for name in names %}coalesce(cast({{ identifier(name) }} as varchar), ''){{ ', ' if not loop.last }}{% endfor %}))
                     & 9223372036854775807 as _row_hash,
                 {{ 'left(_fault, 300)' if source.format == 'csv' else 'cast(null as varchar)' }} as _fault,
-                url_decode(replace(regexp_replace(input_file_name(), '^file:/*', '/'), '+', '%2B')) as _file,
+                {{ spark_file_name(source.path) }} as _file,
                 {{ literal('log' if loop.index <= var('logs') | length else 'test') }} as _origin,
                 {{ loop.index }} as _source,
                 input_file_block_start() as _block,
@@ -50,6 +50,15 @@
         _first + row_number() over (partition by _source, _file, _is_fault, _block order by _place) - 1 as rowid
     from marked inner join blocks using (_source, _file, _is_fault, _block)
 {% endmacro %}
+
+
+{# Spark gives a URL. As on DuckDB, a file in the workspace is named by its path from there. #}
+{% macro spark_file_name(path) -%}
+    {%- set whole = "url_decode(replace(regexp_replace(input_file_name(), '^file:/*', '/'), '+', '%2B'))" -%}
+    {%- if modules.re.match('/|\\w+:', path) %}{{ whole }}
+    {%- else %}substring_index({{ whole }}, '/', -{{ path.split('/') | length }})
+    {%- endif -%}
+{%- endmacro %}
 
 
 {% macro spark_source(source, name) %}
