@@ -1,6 +1,6 @@
-"""Time and memory of each command, the Python API and HTTP, on simulated logs with these numbers of sessions.
+"""Time of each command, the Python API and HTTP, on simulated logs with these numbers of sessions.
 
-Usage: python benchmarks/speed.py 200 4000 40000
+Usage: python benchmarks/speed.py 200 5000 50000
 """
 
 import re
@@ -50,7 +50,7 @@ def measure(sessions: int, folder: Path) -> dict[str, object]:
     is_click = new["action"] == "click"
     new.assign(reference=new["reference"].mask(is_click, "")).to_csv(folder / "new.csv", index=False)
     figures: dict[str, object] = {"rows; lists to predict": f"{len(log):,}; {is_click.sum():,}"}
-    figures |= {f"`{command}`": cost(*shlex.split(command), cwd=folder) for command in COMMANDS}
+    figures |= {f"`{command}`": f"{cost(*shlex.split(command), cwd=folder).seconds:.1f} s" for command in COMMANDS}
 
     click: dict[Any, Any] = log[log["action"] == "click"].iloc[-1].to_dict()
     events = log[(log["session_id"] == click["session_id"]) & (log["step"] < click["step"])]
