@@ -25,12 +25,20 @@ SETTINGS = {
 }
 SHARES = f"""
     with tasks as (
-        select json->>'Stage ID' as stage,
+        select json->>'Stage ID' as stage, epoch_ms((json->'Task Info'->>'Launch Time')::bigint) as began,
             (json->'Task Metrics'->'Shuffle Read Metrics'->>'Total Records Read')::bigint as rows
         from read_ndjson_objects(?) where (json->>'Event') = 'SparkListenerTaskEnd'
     ),
-    stages as (select max(rows) / sum(rows) as share from tasks group by stage having sum(rows) > {EVENTS // 4})
-    select count(*), round(median(share), 3), round(max(share), 3) from stages
+    stages as (
+        select min(began) as began, max(rows) / sum(rows) as share
+        from tasks group by stage having sum(rows) > {EVENTS // 4}
+    ),
+    models as (
+        select split_part(unique_id, '.', 3) as model, timing[1].started_at::timestamp as began
+        from (select unnest(results, max_depth := 2) from read_json(?))
+    )
+    select model, count(*), round(max(share), 2)
+    from stages asof join models using (began) group by model order by 3 desc
 """
 
 if __name__ == "__main__":
@@ -41,5 +49,5 @@ if __name__ == "__main__":
         options = " ".join(f"--conf spark.{key}={value}" for key, value in (SETTINGS | {"eventLog.dir": name}).items())
         os.environ["PYSPARK_SUBMIT_ARGS"] = f"{options} pyspark-shell"
         cost("dbt", "run", "--target", "spark", cwd=folder / "ws")
-        shares = duckdb.execute(SHARES, [f"{name}/eventlog*/events*"]).fetchall()
-    print_table(["Large stages, of 16 tasks each", "Largest task's share: median", "The worst"], shares)
+        shares = duckdb.execute(SHARES, [f"{name}/eventlog*/events*", f"{name}/ws/target/run_results.json"]).fetchall()
+    print_table(["Model", "Large stages", "The most of one that a task gets, of 16 tasks"], shares)
