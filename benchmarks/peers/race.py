@@ -49,7 +49,7 @@ def scored(answer: Answer, data: Path) -> tuple[float, float]:
 
 
 def next_item(contest: Contest, data: Path) -> Rows:
-    yield ["Log", "Contestant", "Time to NARM's published hit rate", "Last hit rate@20 / MRR@20", "After", "Memory"]
+    yield ["Log", "Contestant", "Time to NARM's published hit rate", "Hit rate@20 / MRR@20", "Time; epochs", "Memory"]
     for log, goal in GOALS.items():
         for name, (script, *choices) in NEXT_ITEM.items():
             try:
@@ -61,7 +61,7 @@ def next_item(contest: Contest, data: Path) -> Rows:
             reached = [
                 f"{each['seconds']:.0f} s" for each, score in zip(answers, scores, strict=True) if score[0] >= goal
             ]
-            spent = f"{last['seconds']:.0f} s, {last['epochs']:.2g} epochs"
+            spent = f"{last['seconds']:.0f} s; {last['epochs']:.2g}"
             yield [
                 log,
                 name,
