@@ -40,7 +40,6 @@ def serve(
         sys.setswitchinterval(0.0005)
         gc.freeze()  # a full collection over the loaded libraries would stall a request for 100 ms
         address = f"[{host}]" if ":" in host else host
-        log.info("Serving run %s at http://%s:%d", watcher.service.run.id, address, listener.getsockname()[1])
         config = uvicorn.Config(
             make_app(watcher, token, host),
             log_level="warning",
@@ -48,8 +47,12 @@ def serve(
             timeout_graceful_shutdown=DRAIN_SECONDS,
             ws="none",
         )
+        server = uvicorn.Server(config)
         try:
-            uvicorn.Server(config).run([listener])
+            # From the moment that it says it serves, since Python drops an interrupt that lands in a finalizer.
+            with server.capture_signals():
+                log.info("Serving run %s at http://%s:%d", watcher.service.run.id, address, listener.getsockname()[1])
+                server.run([listener])
         finally:
             stop.set()
 
