@@ -137,7 +137,7 @@ def test_what_cannot_be_updated_is_rebuilt(tmp_path):
     assert work_on("raw_events", selection=("--select", "raw_events")) == ["BUILT"]
 
     (days / "3.csv").unlink()
-    assert work_on("raw_events", "stg_events", selection=("--select", "+stg_events")) == ["BUILT", "BUILT"]
+    assert work_on("raw_events", "stg_events") == ["BUILT", "BUILT"]
 
     with duckdb.connect(workspace / "sessrec.duckdb") as db:
         db.execute("create macro doubled(x) as 2 * x")
